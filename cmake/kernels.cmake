@@ -1,0 +1,49 @@
+# Builds the kernels into the program: as source for NVRTC and hiprtc, and compiled by whichever of
+# nvcc and clang exist and work. Set either variable to OFF to do without it.
+find_program(GPUVET_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+             PATH_SUFFIXES bin)
+find_program(GPUVET_CLANG clang)
+
+set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
+set(cuda_kernels ${PROJECT_SOURCE_DIR}/src/cuda/kernels.cu)
+set(kernel_body ${PROJECT_SOURCE_DIR}/src/common/kernel/kernels.inc
+                ${PROJECT_SOURCE_DIR}/src/common/kernel/abi.h)
+file(MAKE_DIRECTORY ${kernel_dir})
+
+# Defines `const struct embedded NAME` from a file, or an empty one if `file` is "".
+function(gpuvet_embed name file is_source)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${kernel_dir}/${name}.c
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${file} -DIS_SOURCE=${is_source}
+            -DOUTPUT=${kernel_dir}/${name}.c -P ${script}
+    DEPENDS ${file} ${kernel_body} ${script} VERBATIM)
+  target_sources(gpuvet_core PRIVATE ${kernel_dir}/${name}.c)
+endfunction()
+
+# The people who need gpuvet have broken toolkits, so a compiler that fails is only passed over.
+function(gpuvet_compile_kernels name compiler)
+  set(image ${kernel_dir}/${name})
+  set(failure "it was not found")
+  if(compiler)
+    file(WRITE ${kernel_dir}/probe.cu "")
+    execute_process(COMMAND ${compiler} ${ARGN} ${kernel_dir}/probe.cu -o ${kernel_dir}/probe
+                    RESULT_VARIABLE failure OUTPUT_QUIET ERROR_QUIET)
+  endif()
+  if(failure)
+    message(STATUS "Building without ${name}: its compiler is absent or does not work")
+    set(image "")
+  else()
+    add_custom_command(OUTPUT ${image} COMMAND ${compiler} ${ARGN} ${cuda_kernels} -o ${image}
+                       DEPENDS ${cuda_kernels} ${kernel_body} VERBATIM)
+  endif()
+  gpuvet_embed(${name} "${image}" OFF)
+endfunction()
+
+gpuvet_compile_kernels(cuda_fatbin "${GPUVET_NVCC}" -fatbin -arch=all-major
+                       -Wno-deprecated-gpu-targets -Xfatbin -compress-all)
+# PTX 6.0 for sm_50, which every driver since CUDA 9 can compile for its card.
+gpuvet_compile_kernels(cuda_ptx "${GPUVET_CLANG}" -x cuda --cuda-device-only -nocudainc -nocudalib
+                       --cuda-path=/nonexistent --cuda-gpu-arch=sm_50
+                       -Xclang -target-feature -Xclang +ptx60 -O2 -S)
+gpuvet_embed(cuda_source ${cuda_kernels} ON)
+gpuvet_embed(hip_source ${PROJECT_SOURCE_DIR}/src/hip/kernels.hip ON)

@@ -1,0 +1,111 @@
+/*
+ * The whole backend interface. A backend gives primitives; sizes, repeats, statistics, verification
+ * and units belong to the frontend, which is what makes vendors comparable.
+ *
+ * Every function runs in a worker, on one thread. It announces each vendor call, and explains any
+ * status but OK, through vendor/call.h.
+ */
+#ifndef GPUVET_BACKEND_H
+#define GPUVET_BACKEND_H
+
+#include "report/report.h"
+
+enum {
+    BACKEND_STREAMS = 2,
+    BACKEND_MARKS = 16,
+};
+
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE };
+
+struct buffer {
+    enum memory_kind kind;
+    size_t bytes;
+    void *host;      /* for host memory */
+    uint64_t device; /* for device memory: whatever names it to the backend */
+};
+
+/* At least one side is device memory. */
+struct copy {
+    const struct buffer *to, *from;
+    size_t bytes;
+    size_t to_offset, from_offset;
+};
+
+/* kernel/abi.h says what each kernel does. */
+enum kernel { KERNEL_WRITE, KERNEL_READ, KERNEL_COPY, KERNEL_CHECK, KERNEL_COUNT };
+
+struct launch {
+    enum kernel kernel;
+    const struct buffer *to, *from; /* device memory; `from` is NULL for KERNEL_WRITE */
+    size_t bytes;                   /* a multiple of 16 */
+    uint64_t seed;
+    unsigned depth; /* accesses that each thread has in flight */
+    unsigned blocks;
+};
+
+/* A way to launch a kernel that is worth timing. */
+struct shape {
+    unsigned depth;
+    unsigned blocks_per_unit; /* 0: as many blocks as cover the buffer in one pass */
+};
+
+/* What a vendor's management library says of a card. Zero is unknown. */
+struct telemetry {
+    char *driver_version;
+    int64_t busy_percent;
+    struct hop hop;
+};
+
+struct backend {
+    const char *name;
+    unsigned vendors;    /* VENDOR_BITs of the hardware that it is native to */
+    unsigned precedence; /* of two backends that list one card, the higher keeps it */
+
+    /* The places that kernels can come from, best first, ending in NULL. */
+    const char *const *kernel_sources;
+    /* For each kernel, the likeliest shape first, ending in a depth of 0. */
+    const struct shape *const *shapes;
+
+    /*
+     * Finds and binds the library, filling in `library`, `off_path` and `tried`. `present` is the
+     * VENDOR_BITs of the cards on the bus.
+     */
+    enum status (*load)(unsigned present, struct runtime *runtime);
+    /* Starts the runtime. One that has no device answers ABSENT. */
+    enum status (*count)(int *devices);
+    /* Fills in vendor, name, arch, pci and properties, without creating a context. */
+    enum status (*describe)(int ordinal, struct device *device);
+    /* Optional. */
+    enum status (*can_reach)(int ordinal, int peer, bool *can);
+    /* Optional. It runs in a worker of its own, in which `load` is never called. */
+    enum status (*monitor)(const char *pci, struct telemetry *telemetry);
+
+    /* Creates a context with its streams and marks. After a failure the worker ends. */
+    enum status (*open)(int ordinal, void **context);
+    enum status (*close)(void *context);
+    enum status (*load_kernels)(void *context, unsigned source, const char *target);
+
+    enum status (*free_bytes)(void *context, size_t *bytes);
+    /* Provides the device or pinned memory that `kind` and `bytes` ask for. */
+    enum status (*allocate)(void *context, struct buffer *buffer);
+    enum status (*release)(void *context, struct buffer *buffer);
+
+    /* These queue work on a stream, `times` over, and may return before it is done. */
+    enum status (*copy)(void *context, unsigned stream, const struct copy *copy, unsigned times);
+    enum status (*launch)(void *context, unsigned stream, const struct launch *launch,
+                          unsigned times);
+
+    /* A mark takes the device's time when its stream reaches it. */
+    enum status (*mark)(void *context, unsigned stream, unsigned mark);
+    enum status (*wait)(void *context, unsigned mark);
+    /* Both marks have been reached. They may be on different streams. */
+    enum status (*elapsed)(void *context, unsigned from, unsigned to, double *seconds);
+};
+
+/* Every backend, in the report's order, ending in NULL. */
+extern const struct backend *const backends[];
+
+const struct backend *backend_find(const char *name);
+bool backend_is_for_gpus(const struct backend *backend);
+
+#endif

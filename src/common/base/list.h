@@ -1,0 +1,33 @@
+/* Heap memory and growing arrays. When the heap is exhausted, the program ends with status 4. */
+#ifndef GPUVET_BASE_LIST_H
+#define GPUVET_BASE_LIST_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+/* A list is empty when zeroed; free(list.at) ends it. */
+#define LIST(type)    \
+    struct {          \
+        type *at;     \
+        size_t count; \
+    }
+
+/* Appends a zeroed item and gives its address. Earlier items may move. */
+#define LIST_ADD(list) \
+    ((list).at = list_grow((list).at, (list).count, sizeof *(list).at), &(list).at[(list).count++])
+
+#define LIST_EACH(type, item, list) \
+    for (type *item = (list).at; item && item < (list).at + (list).count; item++)
+
+void *heap_zeroed(size_t bytes);
+void *heap_resize(void *block, size_t bytes);
+void *list_grow(void *items, size_t count, size_t item_bytes);
+
+#endif

@@ -1,0 +1,184 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char blanks[] = " \t\r\n";
+
+static char *copy_bytes(const char *bytes, size_t count)
+{
+    return memcpy(heap_zeroed(count + 1), bytes, count);
+}
+
+char *text_copy(const char *string)
+{
+    return string ? copy_bytes(string, strlen(string)) : NULL;
+}
+
+char *text_vformat(const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+
+    size_t bytes = (size_t)GREATER(length, 0) + 1;
+    char *string = heap_zeroed(bytes);
+    vsnprintf(string, bytes, format, arguments);
+    return string;
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *string = text_vformat(format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+struct phrase phrase_format(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.at, sizeof phrase.at, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+void text_replace(char **slot, char *owned)
+{
+    free(*slot);
+    *slot = owned;
+}
+
+void text_add_bytes(struct text *text, const char *bytes, size_t count)
+{
+    if (!text->at || text->length + count >= text->capacity) {
+        text->capacity = 2 * (text->length + count) + 1;
+        text->at = heap_resize(text->at, text->capacity);
+    }
+    memcpy(text->at + text->length, bytes, count);
+    text->length += count;
+    text->at[text->length] = '\0';
+}
+
+void text_add(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *piece = text_vformat(format, arguments);
+    va_end(arguments);
+    text_add_bytes(text, piece, strlen(piece));
+    free(piece);
+}
+
+void text_join(struct text *text, const char *separator, const char *item)
+{
+    text_add(text, "%s%s", text->length ? separator : "", item);
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+static bool starts_any_case(const char *string, const char *prefix)
+{
+    for (; *prefix; string++, prefix++) {
+        if (tolower((unsigned char)*string) != tolower((unsigned char)*prefix))
+            return false;
+    }
+    return true;
+}
+
+bool text_equal_any_case(const char *a, const char *b)
+{
+    return a && b && strlen(a) == strlen(b) && starts_any_case(a, b);
+}
+
+bool text_starts(const char *string, const char *prefix)
+{
+    return string && prefix && strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool text_contains(const char *string, const char *part)
+{
+    return string && part && strstr(string, part);
+}
+
+bool text_contains_any_case(const char *string, const char *part)
+{
+    for (; string && part && *string; string++) {
+        if (starts_any_case(string, part))
+            return true;
+    }
+    return false;
+}
+
+char *text_trim(char *string)
+{
+    const char *start = string + strspn(string, blanks);
+    size_t length = strlen(start);
+    while (length > 0 && strchr(blanks, start[length - 1]))
+        length--;
+    memmove(string, start, length);
+    string[length] = '\0';
+    return string;
+}
+
+char *text_field(const char *lines, const char *key)
+{
+    for (const char *line = lines; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (!text_starts(line, key))
+            continue;
+        const char *rest = line + strlen(key);
+        size_t gap = strspn(rest, " \t:=");
+        if (gap > 0)
+            return text_trim(copy_bytes(rest + gap, strcspn(rest + gap, "\n")));
+    }
+    return NULL;
+}
+
+void text_list_add(text_list *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *item = text_vformat(format, arguments);
+    va_end(arguments);
+    *LIST_ADD(*list) = item;
+}
+
+void text_list_split(text_list *list, const char *string, const char *separators)
+{
+    while (string && *string) {
+        size_t length = strcspn(string, separators);
+        char *piece = text_trim(copy_bytes(string, length));
+        if (*piece)
+            *LIST_ADD(*list) = piece;
+        else
+            free(piece);
+        string += length + (string[length] != '\0');
+    }
+}
+
+bool text_list_has(const text_list *list, const char *string)
+{
+    LIST_EACH (char *, item, *list) {
+        if (text_equal(*item, string))
+            return true;
+    }
+    return false;
+}
+
+void text_list_free(text_list *list)
+{
+    LIST_EACH (char *, item, *list)
+        free(*item);
+    free(list->at);
+    *list = (text_list){0};
+}

@@ -1,0 +1,62 @@
+/* Strings. Every `char *` returned here is on the heap and belongs to the caller. */
+#ifndef GPUVET_BASE_TEXT_H
+#define GPUVET_BASE_TEXT_H
+
+#include "base/list.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+#if defined(__GNUC__)
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#else
+#define PRINTF_LIKE(string, first)
+#endif
+
+typedef LIST(char *) text_list;
+
+/* A string under construction; empty when zeroed. `at` is NULL until something is added. */
+struct text {
+    char *at;
+    size_t length;
+    size_t capacity;
+};
+
+/* A short string returned by value, for use within one expression. */
+struct phrase {
+    char at[96];
+};
+
+char *text_copy(const char *string); /* NULL stays NULL */
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+struct phrase phrase_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Frees *slot and stores `owned` there. */
+void text_replace(char **slot, char *owned);
+
+void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_add_bytes(struct text *text, const char *bytes, size_t count);
+/* Adds `item`, after `separator` unless it is the first thing in the text. */
+void text_join(struct text *text, const char *separator, const char *item);
+
+/* In these comparisons NULL matches nothing, not even NULL. */
+bool text_equal(const char *a, const char *b);
+bool text_equal_any_case(const char *a, const char *b);
+bool text_starts(const char *string, const char *prefix);
+bool text_contains(const char *string, const char *part);
+bool text_contains_any_case(const char *string, const char *part);
+
+/* Removes white space from both ends, in place. */
+char *text_trim(char *string);
+
+/* The value on the first line that starts with `key` and then blanks, ':' or '='; else NULL. */
+char *text_field(const char *lines, const char *key);
+
+void text_list_add(text_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends the trimmed, non-empty pieces of `string`. */
+void text_list_split(text_list *list, const char *string, const char *separators);
+bool text_list_has(const text_list *list, const char *string);
+void text_list_free(text_list *list);
+
+#endif

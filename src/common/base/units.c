@@ -1,0 +1,63 @@
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const prefixes[] = {"", "K", "M", "G", "T"};
+
+/* Gives what follows the number, or NULL. strtod alone would also take "nan", "-1" and "0x10". */
+static const char *scan_number(const char *string, double *number)
+{
+    char *end;
+    *number = strtod(string, &end);
+    bool plain = end == string + strspn(string, "0123456789.");
+    return plain && *number > 0 && *number < 1e18 ? end : NULL;
+}
+
+bool units_parse_number(const char *string, double *number)
+{
+    const char *rest = scan_number(string, number);
+    return rest && *rest == '\0';
+}
+
+bool units_parse_bytes(const char *string, uint64_t *bytes)
+{
+    static const char *const endings[] = {"", "B", "iB"};
+    double number;
+    const char *suffix = scan_number(string, &number);
+    if (!suffix)
+        return false;
+    suffix += strspn(suffix, " ");
+
+    for (size_t power = 0; power < COUNT_OF(prefixes); power++) {
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
+            if (!text_equal_any_case(suffix, phrase_format("%s%s", prefixes[power], endings[i]).at))
+                continue;
+            double scaled = ldexp(number, 10 * (int)power);
+            if (scaled < 1 || scaled >= 1e18 || (power == 0 && scaled != floor(scaled)))
+                return false;
+            *bytes = (uint64_t)scaled;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct phrase units_bytes(uint64_t bytes)
+{
+    double scaled = (double)bytes;
+    size_t power = 0;
+    for (; scaled >= 1024 && power + 1 < COUNT_OF(prefixes); power++)
+        scaled /= 1024;
+    if (power == 0)
+        return phrase_format("%.0f bytes", scaled);
+    int decimals = fabs(scaled - round(scaled)) < 0.05 ? 0 : 1;
+    return phrase_format("%.*f %siB", decimals, scaled, prefixes[power]);
+}
+
+struct phrase units_figure(double figure)
+{
+    int magnitude = figure > 0 ? (int)floor(log10(figure)) : 0;
+    return phrase_format("%.*f", GREATER(2 - magnitude, 0), figure);
+}

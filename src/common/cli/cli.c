@@ -1,0 +1,73 @@
+#include "cli/cli.h"
+
+#include "cli/deliver.h"
+#include "os/console.h"
+
+#include <stdlib.h>
+
+/* Takes the complaint. */
+static enum exit_status refuse(char *complaint)
+{
+    deliver_complaint("%s", complaint);
+    free(complaint);
+    return EXIT_USAGE;
+}
+
+static enum exit_status inform(const struct options *options)
+{
+    struct text text = {0};
+    if (options->help)
+        options_help(&text);
+    else
+        text_add(&text, "gpuvet %s\n", GPUVET_VERSION);
+    return deliver_to_stdout(text) ? EXIT_PASS : EXIT_INTERNAL;
+}
+
+/* What concerns gpuvet's own run is said on stderr too, where stdout goes to a program. */
+static void complain_of_run(const struct report *report)
+{
+    if (report->interrupted)
+        deliver_complaint("interrupted; the report holds what was finished");
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (text_equal(finding->id, "internal-error")) {
+            deliver_complaint("%s", finding->evidence.at[0]);
+            return;
+        }
+    }
+}
+
+static enum exit_status run(struct options *options)
+{
+    struct report report = {0};
+    enum exit_status status;
+    options->plan.progress = deliver_progress;
+    char *complaint = run_plan(&options->plan, &report);
+    deliver_progress(NULL, NULL);
+
+    if (complaint) {
+        status = refuse(complaint);
+    } else {
+        status = deliver_report(&report, options) ? judge_exit_status(&report) : EXIT_INTERNAL;
+        complain_of_run(&report);
+    }
+    record_clear(&report_record, &report);
+    return status;
+}
+
+int cli_main(int argc, char **argv)
+{
+    struct options options = {0};
+    enum exit_status status;
+    os_console_prepare();
+
+    char *complaint = options_parse(&options, argc, argv);
+    if (complaint)
+        status = refuse(complaint);
+    else if (options.help || options.version)
+        status = inform(&options);
+    else
+        status = run(&options);
+    options_free(&options);
+    os_console_pass_on_interrupt();
+    return (int)status;
+}

@@ -1,0 +1,167 @@
+#include "cli/values.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double default_timeout = 60;
+
+static const struct {
+    const char *name;
+    bool query;
+    const char *help;
+} commands[] = {
+    {"check", false, "describe, measure, verify and judge every GPU (the default)"},
+    {"query", true, "print properties only; creates no context"},
+};
+
+#define TAKES(taker) .take = (taker)
+#define SETS(member) .flag = offsetof(struct options, member)
+
+/* clang-format off */
+static const struct row {
+    const char *name;
+    const char *value; /* NULL for a switch */
+    const char *help;
+    option_taker *take;
+    size_t flag; /* without a taker: the bool that it sets */
+} rows[] = {
+    {"backend", "LIST", "of cuda, hip, cpu; by default every GPU, each once", TAKES(take_backends)},
+    {"device", "LIST", "ids (cuda:0), PCI addresses or UUIDs", TAKES(take_devices)},
+    {"cpu-fallback", NULL, "on a machine with no GPU, test the CPU instead",
+     SETS(plan.cpu_fallback)},
+    {"test", "LIST", "what to measure; by default every test below", TAKES(take_tests)},
+    {"size", "BYTES", "buffer size for every test; K, M and G are binary", TAKES(take_size)},
+    {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's GB/s",
+     TAKES(take_expectations)},
+    {"strict", NULL, "warnings fail", SETS(plan.criteria.strict)},
+    {"timeout", "SECONDS", "longest silence from a driver; 60 by default", TAKES(take_timeout)},
+    {"format", "FORMAT", "of stdout: text, json or csv", TAKES(take_format)},
+    {"json", NULL, "short for --format json", TAKES(take_json)},
+    {"output", "FILE", "also write there, format by extension; %h is the node's name",
+     TAKES(take_output)},
+    {"label", "TEXT", "name the run", TAKES(take_label)},
+    {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot)},
+    {"verbose", NULL, "every property, sample and attempt", SETS(verbose)},
+    {"help", NULL, "print this", SETS(help)},
+    {"version", NULL, "print the version", SETS(version)},
+};
+/* clang-format on */
+
+enum { FIRST_ROW = 256 }; /* above what getopt_long returns for a letter */
+
+static char *apply(struct options *options, const struct row *row, const char *value)
+{
+    if (!row->take) {
+        *((bool *)options + row->flag) = true;
+        return NULL;
+    }
+    char *complaint = row->take(options, value);
+    if (complaint)
+        text_replace(&complaint, text_format("--%s: %s", row->name, complaint));
+    return complaint;
+}
+
+static char *complain_of_option(int answer, const char *argument)
+{
+    if (optopt >= FIRST_ROW)
+        return text_format("--%s %s", rows[optopt - FIRST_ROW].name,
+                           answer == ':' ? "needs a value" : "takes no value");
+    struct text names = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        text_join(&names, ", ", phrase_format("--%s", rows[i].name).at);
+    return complain_of_choice("option", optopt ? phrase_format("-%c", optopt).at : argument,
+                              names.at);
+}
+
+static char *take_command(struct options *options, const char *name)
+{
+    struct text names = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(commands[i].name, name)) {
+            options->plan.query = commands[i].query;
+            free(names.at);
+            return NULL;
+        }
+        text_join(&names, ", ", commands[i].name);
+    }
+    return complain_of_choice("command", name, names.at);
+}
+
+static void choose_default_tests(struct plan *plan)
+{
+    if (!memchr(plan->tests, true, sizeof plan->tests))
+        memset(plan->tests, true, sizeof plan->tests);
+}
+
+char *options_parse(struct options *options, int argc, char **argv)
+{
+    struct option table[COUNT_OF(rows) + 1] = {{0}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        table[i] = (struct option){rows[i].name, rows[i].value ? required_argument : no_argument,
+                                   NULL, FIRST_ROW + (int)i};
+    options->format = formats;
+    options->plan.timeout = default_timeout;
+    options->plan.root = "";
+
+    /* The '-' hands over other words in order, whatever POSIXLY_CORRECT says. */
+    char *complaint = NULL;
+    text_list words = {0};
+    for (int answer; !complaint && (answer = getopt_long(argc, argv, "-:h", table, NULL)) != -1;) {
+        if (answer >= FIRST_ROW)
+            complaint = apply(options, &rows[answer - FIRST_ROW], optarg);
+        else if (answer == 1)
+            text_list_add(&words, "%s", optarg);
+        else if (answer == 'h')
+            options->help = true;
+        else
+            complaint = complain_of_option(answer, argv[optind - 1]);
+    }
+    while (optind < argc)
+        text_list_add(&words, "%s", argv[optind++]);
+
+    if (!complaint && words.count > 0)
+        complaint = take_command(options, words.at[0]);
+    if (!complaint && words.count > 1)
+        complaint = text_format("unexpected argument '%s'", words.at[1]);
+    text_list_free(&words);
+    choose_default_tests(&options->plan);
+    return complaint;
+}
+
+void options_free(struct options *options)
+{
+    text_list_free(&options->plan.backends);
+    text_list_free(&options->plan.devices);
+    free(options->plan.criteria.expected.name);
+    free(options->outputs.at);
+    free(options->root);
+}
+
+void options_help(struct text *out)
+{
+    text_add(out, "Usage: gpuvet [COMMAND] [OPTION]...\n"
+                  "Do this machine's GPUs work, and are they as fast as they should be?\n"
+                  "\nCommands:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        text_add(out, "  %-24s%s\n", commands[i].name, commands[i].help);
+    text_add(out, "\nOptions:\n");
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        text_add(out, "  %-24s%s\n",
+                 phrase_format("--%s %s", rows[i].name, rows[i].value ? rows[i].value : "").at,
+                 rows[i].help);
+
+    char *ids = test_ids();
+    text_add(out,
+             "\nTests:\n  %s\n"
+             "\nExamples:\n"
+             "  gpuvet\n"
+             "  gpuvet query --device cuda:0\n"
+             "  gpuvet --test h2d,d2h --size 64M --json\n"
+             "  gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%%h.json'\n"
+             "\nExit status:\n"
+             "  0 pass, perhaps with warnings   1 a check failed   2 bad usage\n"
+             "  3 no usable GPU                 4 gpuvet could not do its own part\n",
+             ids);
+    free(ids);
+}

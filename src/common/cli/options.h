@@ -1,0 +1,29 @@
+/* The option table, which yields both the parser and the help. */
+#ifndef GPUVET_CLI_OPTIONS_H
+#define GPUVET_CLI_OPTIONS_H
+
+#include "render/render.h"
+#include "run/run.h"
+
+struct output {
+    const char *path;            /* as typed, with any %h */
+    const struct format *format; /* NULL: as stdout */
+};
+
+struct options {
+    struct plan plan;
+    const struct format *format;
+    LIST(struct output) outputs;
+    char *root;
+    bool verbose;
+    bool help;
+    bool version;
+};
+
+/* `options` starts zeroed. Gives NULL, or a complaint that the caller frees. */
+char *options_parse(struct options *options, int argc, char **argv);
+
+void options_free(struct options *options);
+void options_help(struct text *out);
+
+#endif

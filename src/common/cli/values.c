@@ -1,0 +1,156 @@
+#include "cli/values.h"
+
+#include "base/units.h"
+#include "os/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const uint64_t most_bytes = (uint64_t)1 << 40;
+static const double least_timeout = 0.1;
+enum { LONGEST_LABEL = 1000 };
+
+char *complain_of_choice(const char *what, const char *value, char *choices)
+{
+    char *complaint = text_format("unknown %s '%s'; choose from %s", what, value, choices);
+    free(choices);
+    return complaint;
+}
+
+static char *take_each(struct options *options, const char *list, option_taker *take)
+{
+    text_list items = {0};
+    text_list_split(&items, list, ",");
+    char *complaint = items.count ? NULL : text_copy("the list is empty");
+    for (size_t i = 0; !complaint && i < items.count; i++)
+        complaint = take(options, items.at[i]);
+    text_list_free(&items);
+    return complaint;
+}
+
+static char *take_backend(struct options *options, const char *value)
+{
+    const struct backend *backend = backend_find(value);
+    if (backend) {
+        text_list_add(&options->plan.backends, "%s", backend->name);
+        return NULL;
+    }
+    struct text names = {0};
+    for (const struct backend *const *each = backends; *each; each++)
+        text_join(&names, ", ", (*each)->name);
+    return complain_of_choice("backend", value, names.at);
+}
+
+char *take_backends(struct options *options, const char *value)
+{
+    return take_each(options, value, take_backend);
+}
+
+static char *take_device(struct options *options, const char *value)
+{
+    text_list_add(&options->plan.devices, "%s", value);
+    options->plan.criteria.chosen_devices = true;
+    return NULL;
+}
+
+char *take_devices(struct options *options, const char *value)
+{
+    return take_each(options, value, take_device);
+}
+
+static char *take_test(struct options *options, const char *value)
+{
+    const struct test *test = test_find(value);
+    if (!test)
+        return complain_of_choice("test", value, test_ids());
+    options->plan.tests[test - tests] = true;
+    return NULL;
+}
+
+char *take_tests(struct options *options, const char *value)
+{
+    return take_each(options, value, take_test);
+}
+
+char *take_size(struct options *options, const char *value)
+{
+    uint64_t bytes;
+    if (!units_parse_bytes(value, &bytes) || bytes > most_bytes)
+        return text_format("'%s' is not a size from 1 byte to 1T, such as 4096 or 64M", value);
+    options->plan.bytes = (size_t)bytes;
+    return NULL;
+}
+
+char *take_expectations(struct options *options, const char *value)
+{
+    return expect_parse(&options->plan.criteria.expected, value);
+}
+
+char *take_timeout(struct options *options, const char *value)
+{
+    if (units_parse_number(value, &options->plan.timeout) && options->plan.timeout >= least_timeout)
+        return NULL;
+    return text_format("'%s' is not a number of seconds, %g or more", value, least_timeout);
+}
+
+char *take_format(struct options *options, const char *value)
+{
+    struct text names = {0};
+    for (const struct format *format = formats; format->name; format++) {
+        if (text_equal_any_case(format->name, value)) {
+            options->format = format;
+            free(names.at);
+            return NULL;
+        }
+        text_join(&names, ", ", format->name);
+    }
+    return complain_of_choice("format", value, names.at);
+}
+
+char *take_json(struct options *options, const char *value)
+{
+    (void)value;
+    return take_format(options, "json");
+}
+
+char *take_output(struct options *options, const char *value)
+{
+    const char *extension = strrchr(os_file_name(value), '.');
+    if (!*os_file_name(value) || os_file_is_folder(value))
+        return text_format("'%s' is not the name of a file", value);
+
+    struct output *output = LIST_ADD(options->outputs);
+    struct text known = {0};
+    output->path = value;
+    for (const struct format *format = formats; format->name; format++) {
+        for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++) {
+            if (text_equal_any_case(format->extensions[i], extension))
+                output->format = format;
+            text_join(&known, ", ", format->extensions[i]);
+        }
+    }
+    if (extension && !output->format)
+        return complain_of_choice("extension", extension, known.at);
+    free(known.at);
+    return NULL;
+}
+
+char *take_label(struct options *options, const char *value)
+{
+    if (strlen(value) > LONGEST_LABEL)
+        return text_format("it is over %d bytes long", LONGEST_LABEL);
+    json_t *string = json_string(value);
+    char *complaint = string ? NULL : text_copy("it is not UTF-8");
+    json_decref(string);
+    options->plan.label = *value ? value : NULL;
+    return complaint;
+}
+
+char *take_sysroot(struct options *options, const char *value)
+{
+    text_replace(&options->root, os_file_is_folder(value) ? os_file_resolve(value) : NULL);
+    if (!options->root)
+        return text_format("'%s' is not a folder", value);
+    options->plan.root = text_equal(options->root, "/") ? "" : options->root;
+    return NULL;
+}

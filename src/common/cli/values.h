@@ -1,0 +1,15 @@
+/* What each option does with its value. Each gives NULL, or a complaint that the caller frees. */
+#ifndef GPUVET_CLI_VALUES_H
+#define GPUVET_CLI_VALUES_H
+
+#include "cli/options.h"
+
+typedef char *option_taker(struct options *options, const char *value);
+
+option_taker take_backends, take_devices, take_tests, take_size, take_expectations, take_timeout,
+    take_format, take_json, take_output, take_label, take_sysroot;
+
+/* "unknown WHAT 'VALUE'; choose from CHOICES". Takes the choices. */
+char *complain_of_choice(const char *what, const char *value, char *choices);
+
+#endif

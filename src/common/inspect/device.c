@@ -1,0 +1,76 @@
+/* What the kernel knows of one device. */
+#include "inspect/inspect.h"
+
+#include "inspect/sysfs.h"
+#include "report/pcie.h"
+
+#include <stdlib.h>
+
+static void find_driver_version(const char *root, const char *folder, struct device *device)
+{
+    static const struct {
+        enum vendor vendor;
+        const char *module;
+    } modules[] = {
+        {VENDOR_NVIDIA, "nvidia"},
+        {VENDOR_HYGON, "hycu"},
+        {VENDOR_HYGON, "hydcu"},
+        {VENDOR_AMD, "amdgpu"},
+    };
+    char *version = sysfs_text(folder, "driver/module/version");
+    for (size_t i = 0; !version && i < COUNT_OF(modules); i++) {
+        if (modules[i].vendor == device->vendor)
+            version =
+                sysfs_text(root, phrase_format("sys/module/%s/version", modules[i].module).at);
+    }
+    if (version)
+        property_set_text(device->properties, PROP_DRIVER_VERSION, phrase_format("%s", version).at);
+    free(version);
+}
+
+/*
+ * An imitation of libcuda calls every card NVIDIA's, so there the bus decides. Elsewhere the
+ * runtime does: the first DCUs carry AMD's PCI id.
+ */
+static void correct_vendor(const struct host *host, struct device *device)
+{
+    LIST_EACH (const struct card, card, host->cards) {
+        if (device->vendor == VENDOR_NVIDIA && pci_same_card(card->pci, device->pci))
+            device->vendor = card->vendor;
+    }
+}
+
+void inspect_device(const char *root, const struct host *host, struct device *device)
+{
+    char *folder = sysfs_pci_folder(root, device->pci);
+    correct_vendor(host, device);
+    find_driver_version(root, folder, device);
+    property_set(device->properties, PROP_NUMA_NODE, sysfs_number(folder, "numa_node"));
+
+    if (sysfs_exists(folder, "current_compute_partition") &&
+        !sysfs_is(folder, "current_compute_partition", "SPX"))
+        property_set(device->properties, PROP_PARTITION, true);
+    if (device->vendor == VENDOR_AMD || device->vendor == VENDOR_HYGON)
+        inspect_kfd(root, device);
+    free(folder);
+}
+
+char *inspect_near_cpus(const char *root, const struct device *device)
+{
+    if (!property_value(device->properties, PROP_NUMA_NODE))
+        return NULL;
+    char *folder = sysfs_pci_folder(root, device->pci);
+    char *cpus = sysfs_text(folder, "local_cpulist");
+    if (cpus && (*cpus < '0' || *cpus > '9'))
+        text_replace(&cpus, NULL);
+    free(folder);
+    return cpus;
+}
+
+int64_t inspect_busy_percent(const char *root, const struct device *device)
+{
+    char *folder = sysfs_pci_folder(root, device->pci);
+    int64_t percent = sysfs_number(folder, "gpu_busy_percent");
+    free(folder);
+    return percent > 0 && percent <= 100 ? percent : 0;
+}

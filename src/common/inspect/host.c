@@ -1,0 +1,89 @@
+/* What kind of machine this is. It decides how far a link's state can be trusted. */
+#include "inspect/inspect.h"
+
+#include "inspect/sysfs.h"
+#include "os/host.h"
+
+#include <stdlib.h>
+
+static bool is_virtual_machine(const char *root)
+{
+    /* Only x86 has the processor flag. */
+    static const char *const makers[] = {"QEMU", "VMware", "Xen", "OpenStack", "Parallels"};
+    for (size_t i = 0; i < COUNT_OF(makers); i++) {
+        if (sysfs_contains(root, "sys/class/dmi/id/sys_vendor", makers[i]))
+            return true;
+    }
+    return sysfs_contains(root, "proc/cpuinfo", " hypervisor") ||
+           sysfs_exists(root, "sys/hypervisor/type") ||
+           sysfs_is(root, "sys/class/dmi/id/product_name", "Virtual Machine");
+}
+
+static bool is_container(const char *root)
+{
+    static const char *const variables[] = {"KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER",
+                                            "SINGULARITY_CONTAINER", "container"};
+    /* This process's environment says nothing about a saved machine. */
+    for (size_t i = 0; !*root && i < COUNT_OF(variables); i++) {
+        if (getenv(variables[i]))
+            return true;
+    }
+    return sysfs_exists(root, ".dockerenv") || sysfs_exists(root, "run/.containerenv");
+}
+
+static bool is_laptop(const char *root)
+{
+    /* SMBIOS: portable, laptop, notebook, sub-notebook, tablet, convertible, detachable. */
+    static const int64_t chassis_types[] = {8, 9, 10, 14, 30, 31, 32};
+    int64_t chassis = sysfs_number(root, "sys/class/dmi/id/chassis_type");
+    for (size_t i = 0; i < COUNT_OF(chassis_types); i++) {
+        if (chassis == chassis_types[i])
+            return true;
+    }
+    return sysfs_exists(root, "sys/class/power_supply/BAT0") ||
+           sysfs_exists(root, "sys/class/power_supply/BAT1");
+}
+
+static char *find_gpu_sign(const char *root)
+{
+    static const char *const signs[] = {"usr/lib/wsl/lib/libcuda.so.1", "etc/nv_tegra_release",
+                                        "dev/nvidiactl", "proc/driver/nvidia/version"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (sysfs_exists(root, signs[i]))
+            return text_format("/%s", signs[i]);
+    }
+    return NULL;
+}
+
+static char *describe_system(const char *root)
+{
+    char *release = sysfs_text(root, "etc/os-release");
+    char *pretty = text_field(release, "PRETTY_NAME");
+    char *system = os_host_system();
+    text_list unquoted = {0};
+    text_list_split(&unquoted, pretty, "\"");
+    if (unquoted.count)
+        text_replace(&system, text_format("%s, %s", unquoted.at[0], system));
+    text_list_free(&unquoted);
+    free(pretty);
+    free(release);
+    return system;
+}
+
+void inspect_host(const char *root, struct host *host)
+{
+    host->name = os_host_name();
+    host->os = describe_system(root);
+    host->cpu = os_host_cpu_name();
+    host->sysroot = *root ? text_copy(root) : NULL;
+    host->virtual_machine = is_virtual_machine(root);
+    host->container = is_container(root);
+    host->laptop = is_laptop(root);
+    inspect_cards(root, host);
+
+    LIST_EACH (const struct card, card, host->cards) {
+        if (card->vendor == VENDOR_NVIDIA)
+            return;
+    }
+    host->gpu_sign = find_gpu_sign(root);
+}

@@ -1,0 +1,32 @@
+/*
+ * Facts about the machine, from /sys, /proc and /dev. `root` is "" for the live machine, or the
+ * resolved path of a saved one. Files are only read, and what cannot be read stays unknown.
+ */
+#ifndef GPUVET_INSPECT_INSPECT_H
+#define GPUVET_INSPECT_INSPECT_H
+
+#include "report/report.h"
+
+/* What kind of machine it is, and the GPUs on its bus. */
+void inspect_host(const char *root, struct host *host);
+
+/* Adds what the kernel knows of a device to what its runtime said. */
+void inspect_device(const char *root, const struct host *host, struct device *device);
+
+/* Finds the hops between the device and the host, with their limits but not their state. */
+void inspect_link(const char *root, const struct host *host, struct device *device);
+
+/* Reads each hop's state now, and keeps the best seen. False if none could be read. */
+bool inspect_link_state(const char *root, struct device *device);
+
+/* The processors on the device's NUMA node, as a list, or NULL. The caller frees it. */
+char *inspect_near_cpus(const char *root, const struct device *device);
+
+/* How busy the kernel driver says that the device is, or 0. */
+int64_t inspect_busy_percent(const char *root, const struct device *device);
+
+/* Parts of the above. */
+void inspect_cards(const char *root, struct host *host);
+void inspect_kfd(const char *root, struct device *device);
+
+#endif

@@ -1,0 +1,67 @@
+/* The kernel's own description of AMD cards and DCUs, for what the runtime left unknown. */
+#include "inspect/inspect.h"
+
+#include "inspect/sysfs.h"
+#include "report/pcie.h"
+
+#include <stdlib.h>
+
+static int64_t field(const char *node, const char *key)
+{
+    int64_t value = sysfs_field(node, "properties", key);
+    return value <= INT32_MAX ? value : -1;
+}
+
+static bool is_node_of(const char *node, const struct pci_address *address)
+{
+    int64_t location = field(node, "location_id"), domain = field(node, "domain");
+    return field(node, "simd_count") > 0 && GREATER(domain, 0) == address->domain &&
+           location == (address->bus << 8 | address->device << 3 | address->function);
+}
+
+static void fill(json_t *properties, enum property id, int64_t value)
+{
+    if (!property_value(properties, id))
+        property_set(properties, id, value);
+}
+
+static void describe_target(const char *node, struct device *device)
+{
+    int64_t version = field(node, "gfx_target_version");
+    if (device->arch || version <= 0)
+        return;
+    if (device->vendor == VENDOR_HYGON && version == 90106)
+        version = 90006; /* A Z100L says gfx916, and runs only gfx906's code. */
+    device->arch = text_format("gfx%d%x%x", (int)(version / 10000), (unsigned)(version / 100 % 100),
+                               (unsigned)(version % 100));
+    property_set_text(device->properties, PROP_TARGET, device->arch);
+}
+
+static void describe_node(const char *node, struct device *device)
+{
+    int64_t per_unit = field(node, "simd_per_cu");
+    if (per_unit <= 0 && device->vendor == VENDOR_HYGON)
+        per_unit = 4;
+    if (per_unit > 0)
+        fill(device->properties, PROP_COMPUTE_UNITS, field(node, "simd_count") / per_unit);
+    fill(device->properties, PROP_WARP_SIZE, field(node, "wave_front_size"));
+    fill(device->properties, PROP_CLOCK, 1000 * field(node, "max_engine_clk_fcompute"));
+    fill(device->properties, PROP_SHARED_PER_UNIT, 1024 * field(node, "lds_size_in_kb"));
+    describe_target(node, device);
+}
+
+void inspect_kfd(const char *root, struct device *device)
+{
+    static const char nodes[] = "sys/class/kfd/kfd/topology/nodes";
+    struct pci_address address;
+    text_list names = {0};
+    if (pci_parse(device->pci, &address))
+        sysfs_list(root, nodes, &names);
+    LIST_EACH (char *, name, names) {
+        char *node = text_format("%s/%s/%s", root, nodes, *name);
+        if (is_node_of(node, &address))
+            describe_node(node, device);
+        free(node);
+    }
+    text_list_free(&names);
+}

@@ -1,0 +1,135 @@
+/*
+ * The PCIe path from a card up to the host. In sysfs it is the card's parent folders: a root port,
+ * then an upstream and a downstream port for each switch. Each hop is a port with its child.
+ */
+#include "inspect/inspect.h"
+
+#include "inspect/sysfs.h"
+#include "os/file.h"
+#include "report/pcie.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* `which` is "max" or "current". Speeds read "16.0 GT/s PCIe", "8 GT/s" or "Unknown". */
+static struct pcie_state read_state(const char *folder, const char *which)
+{
+    char *speed = sysfs_text(folder, phrase_format("%s_link_speed", which).at);
+    int64_t gen = speed ? pcie_generation(strtod(speed, NULL)) : 0;
+    int64_t width = sysfs_number(folder, phrase_format("%s_link_width", which).at);
+    free(speed);
+    return gen && width >= 1 && width <= 32 ? (struct pcie_state){gen, width}
+                                            : (struct pcie_state){0, 0};
+}
+
+/* The folders of the path, the card's first. */
+static text_list walk_up(const char *root, const char *pci)
+{
+    text_list path = {0};
+    struct pci_address address;
+    char *folder = sysfs_pci_folder(root, pci);
+    while (folder && pci_parse(os_file_name(folder), &address)) {
+        *LIST_ADD(path) = folder;
+        folder = os_file_folder(folder);
+    }
+    free(folder);
+    return path;
+}
+
+static bool leads_to_another_card(const char *root, const struct host *host, const char *upstream,
+                                  const char *pci)
+{
+    bool found = false;
+    LIST_EACH (const struct card, card, host->cards) {
+        char *folder = sysfs_pci_folder(root, card->pci);
+        found = found || (text_starts(folder, upstream) && !pci_same_card(card->pci, pci));
+        free(folder);
+    }
+    return found;
+}
+
+/*
+ * AMD cards, and probably DCUs, sit behind a switch of their own, whose inner link always looks
+ * perfect. It is a switch of the card's vendor that serves no other card. The vendor alone would
+ * not tell: a Hygon host's root ports have it too.
+ */
+static bool has_own_switch(const char *root, const struct host *host, const text_list *path)
+{
+    if (path->count < 3)
+        return false;
+    int64_t vendor = sysfs_number(path->at[0], "vendor");
+    return sysfs_number(path->at[1], "vendor") == vendor &&
+           sysfs_number(path->at[2], "vendor") == vendor &&
+           !leads_to_another_card(root, host, path->at[2], os_file_name(path->at[0]));
+}
+
+/* `port` is NULL where there is none to be seen. */
+static struct hop *add_hop(struct link *link, const char *port, const char *child)
+{
+    struct pcie_state above = read_state(port, "max"), below = read_state(child, "max");
+    struct hop *hop = LIST_ADD(link->hops);
+    *hop = (struct hop){.port = port ? text_copy(os_file_name(port)) : NULL,
+                        .child = text_copy(os_file_name(child)),
+                        .port_max_gen = above.gen,
+                        .port_max_width = above.width,
+                        .child_max_gen = below.gen,
+                        .child_max_width = below.width};
+    return hop;
+}
+
+static bool is_emulated(const char *port)
+{
+    enum { QEMU = 0x1b36, VMWARE = 0x15ad };
+    int64_t vendor = sysfs_number(port, "vendor");
+    return vendor == QEMU || vendor == VMWARE;
+}
+
+static enum doubt find_doubt(const struct host *host, const text_list *path)
+{
+    enum doubt doubt = host->virtual_machine ? DOUBT_VIRTUAL : DOUBT_NONE;
+    LIST_EACH (char *, folder, *path) {
+        if (is_emulated(*folder))
+            doubt = DOUBT_VIRTUAL;
+        else if (!doubt && sysfs_is(*folder, "removable", "removable"))
+            doubt = DOUBT_EXTERNAL;
+    }
+    return !doubt && host->laptop ? DOUBT_LAPTOP : doubt;
+}
+
+void inspect_link(const char *root, const struct host *host, struct device *device)
+{
+    struct link *link = &device->link;
+    text_list path = walk_up(root, device->pci);
+    if (path.count == 0)
+        return;
+    link->doubt = find_doubt(host, &path);
+
+    /* A guest's ports are invented. Only the card's own registers pass through. */
+    bool ports_are_real = link->doubt != DOUBT_VIRTUAL;
+    for (size_t hop = ports_are_real ? (path.count + 1) / 2 : 1; hop-- > 0;) {
+        const char *port = ports_are_real && 2 * hop + 1 < path.count ? path.at[2 * hop + 1] : NULL;
+        add_hop(link, port, path.at[2 * hop])->inside_card =
+            hop == 0 && ports_are_real && has_own_switch(root, host, &path);
+    }
+    text_list_free(&path);
+}
+
+bool inspect_link_state(const char *root, struct device *device)
+{
+    bool read = false;
+    text_list path = walk_up(root, device->pci);
+    LIST_EACH (struct hop, hop, device->link.hops) {
+        for (size_t i = 0; i < path.count; i++) {
+            if (!text_equal(os_file_name(path.at[i]), hop->child))
+                continue;
+            /* Both ends see one link, so the port answers for a child that does not. */
+            struct pcie_state state = read_state(path.at[i], "current");
+            if (!state.gen && hop->port && i + 1 < path.count)
+                state = read_state(path.at[i + 1], "current");
+            hop_observe(hop, state);
+            read = read || state.gen;
+        }
+    }
+    text_list_free(&path);
+    return read;
+}

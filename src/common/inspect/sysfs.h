@@ -1,0 +1,28 @@
+/* Reading small system files. A NULL folder holds nothing. Strings belong to the caller. */
+#ifndef GPUVET_INSPECT_SYSFS_H
+#define GPUVET_INSPECT_SYSFS_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* The start of `folder`/`name`, trimmed; NULL if it is unreadable or empty. */
+char *sysfs_text(const char *folder, const char *name);
+
+/* A decimal or 0x number that is the whole file, or follows `key` on a line of it; else -1. */
+int64_t sysfs_number(const char *folder, const char *name);
+int64_t sysfs_field(const char *folder, const char *name, const char *key);
+
+bool sysfs_is(const char *folder, const char *name, const char *text);
+bool sysfs_contains(const char *folder, const char *name, const char *part);
+bool sysfs_exists(const char *folder, const char *name);
+
+/* The last component of a link's target, or NULL. */
+char *sysfs_link_name(const char *folder, const char *name);
+
+void sysfs_list(const char *folder, const char *name, text_list *names);
+
+/* The real folder of a PCI device, or of its card's function 0; NULL if there is neither. */
+char *sysfs_pci_folder(const char *root, const char *pci);
+
+#endif

@@ -1,0 +1,42 @@
+/* What each figure is set beside: the link in use, or the memory's pin rate. */
+#include "judge/judge.h"
+
+static double ceiling_of(const struct device *device, const struct test *test)
+{
+    const struct link *link = &device->link;
+    if (test->path == PATH_MEMORY)
+        return property_rate(device->properties, PROP_PIN_RATE);
+    return link->under_load ? test_flow_count(test) * pcie_rate(link_state(link)) : 0;
+}
+
+static bool beats_ceiling(const struct result *result)
+{
+    return result->ceiling > 0 && LESSER(result->value, result->host_value) > result->ceiling;
+}
+
+/*
+ * When both clocks put a figure above its ceiling, the data went another way (NVLink-C2C, a link
+ * that a hypervisor made up) and the ceiling does not apply. A cache explains just its own result.
+ */
+static void set_ceilings(struct device *device)
+{
+    bool disproved[PATH_COUNT] = {false};
+    LIST_EACH (struct result, result, device->results) {
+        const struct test *test = test_find(result->test);
+        result->ceiling = result->status == RESULT_OK ? ceiling_of(device, test) : 0;
+        if (beats_ceiling(result) && !result->in_cache)
+            disproved[test->path] = true;
+    }
+    LIST_EACH (struct result, result, device->results) {
+        if (disproved[test_find(result->test)->path] || beats_ceiling(result))
+            result->ceiling = 0;
+    }
+    if (disproved[PATH_LINK])
+        device->link.doubt = DOUBT_BYPASSED;
+}
+
+void judge_ceilings(struct report *report)
+{
+    LIST_EACH (struct device, device, report->devices)
+        set_ceilings(device);
+}

@@ -1,0 +1,102 @@
+#include "judge/expect.h"
+
+#include "base/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool parse_count(struct expectations *expected, const char *value)
+{
+    double count;
+    if (!units_parse_number(value, &count) || count != (double)(int64_t)count)
+        return false;
+    expected->count = (int64_t)count;
+    return true;
+}
+
+/* Reads `word` and a number, if the text starts with that. */
+static bool scan_part(const char **text, const char *word, int64_t most, int64_t *number)
+{
+    size_t length = strlen(word);
+    if (!text_equal_any_case(phrase_format("%.*s", (int)length, *text).at, word))
+        return true;
+    char *end;
+    *number = strtol(*text + length, &end, 10);
+    *text = end + strspn(end, " ");
+    return *number >= 1 && *number <= most;
+}
+
+static bool parse_link(struct expectations *expected, const char *value)
+{
+    expected->link = (struct pcie_state){0, 0};
+    return scan_part(&value, "gen", 7, &expected->link.gen) &&
+           scan_part(&value, "x", 32, &expected->link.width) && *value == '\0';
+}
+
+static bool parse_name(struct expectations *expected, const char *value)
+{
+    text_replace(&expected->name, text_copy(value));
+    return true;
+}
+
+/* "memory=64" would be met by any card at all, and is surely a slip for 64G. */
+static bool parse_memory(struct expectations *expected, const char *value)
+{
+    return units_parse_bytes(value, &expected->memory_bytes) && expected->memory_bytes >= MIB;
+}
+
+static const struct {
+    const char *key;
+    const char *example;
+    bool (*parse)(struct expectations *expected, const char *value);
+} keys[] = {
+    {"count", "8", parse_count},
+    {"link", "gen4x16", parse_link},
+    {"name", "K100_AI", parse_name},
+    {"memory", "64G", parse_memory},
+};
+
+static char *parse_pair(struct expectations *expected, const char *key, const char *value)
+{
+    static const char invalid[] = "cannot read %s='%s'; it is written like %s=%s";
+    const struct test *test = test_find(key);
+    if (test)
+        return units_parse_number(value, &expected->floors[test - tests])
+                   ? NULL
+                   : text_format(invalid, key, value, test->id, "24, in GB/s");
+
+    struct text valid = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (text_equal_any_case(key, keys[i].key))
+            return *value && keys[i].parse(expected, value)
+                       ? NULL
+                       : text_format(invalid, key, value, keys[i].key, keys[i].example);
+    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        text_join(&valid, ", ", keys[i].key);
+    char *ids = test_ids();
+    char *complaint = text_format("unknown key '%s'; choose from %s, %s", key, valid.at, ids);
+    free(ids);
+    free(valid.at);
+    return complaint;
+}
+
+char *expect_parse(struct expectations *expected, const char *list)
+{
+    text_list pairs = {0};
+    text_list_split(&pairs, list, ",");
+    char *complaint = pairs.count ? NULL : text_copy("needs KEY=VALUE, such as count=8");
+    for (size_t i = 0; !complaint && i < pairs.count; i++) {
+        char *key = pairs.at[i], *value = key + strcspn(key, "=");
+        if (*value)
+            *value++ = '\0';
+        complaint = parse_pair(expected, text_trim(key), text_trim(value));
+    }
+    text_list_free(&pairs);
+    return complaint;
+}
+
+bool expect_names_link(const struct expectations *expected, struct pcie_state state)
+{
+    return expected->link.gen == state.gen && expected->link.width == state.width;
+}

@@ -1,0 +1,98 @@
+#include "judge/rules.h"
+
+struct finding *finding_add(struct report *report, const char *id, enum severity severity,
+                            const char *device, const char *fix, const char *summary, ...)
+{
+    struct finding *finding = LIST_ADD(report->findings);
+    va_list arguments;
+    va_start(arguments, summary);
+    finding->summary = text_vformat(summary, arguments);
+    va_end(arguments);
+    finding->id = text_copy(id);
+    finding->severity = severity;
+    finding->device = text_copy(device);
+    finding->fix = text_copy(fix);
+    return finding;
+}
+
+/* The worst first. Stable, so that a cause stays ahead of what follows from it. */
+static void sort_findings(struct report *report)
+{
+    struct finding *at = report->findings.at;
+    for (size_t i = 1; i < report->findings.count; i++) {
+        for (size_t j = i; j > 0 && at[j].severity > at[j - 1].severity; j--) {
+            struct finding moved = at[j];
+            at[j] = at[j - 1];
+            at[j - 1] = moved;
+        }
+    }
+}
+
+static bool has_any(const struct report *report, const char *id)
+{
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (text_equal(finding->id, id))
+            return true;
+    }
+    return false;
+}
+
+static enum verdict decide(const struct report *report, bool strict)
+{
+    enum severity worst = report->findings.count ? report->findings.at[0].severity : SEVERITY_INFO;
+    bool unfinished = report->interrupted || has_any(report, "internal-error");
+    bool measured = false;
+    LIST_EACH (const struct device, device, report->devices)
+        measured = measured || device_was_measured(device);
+
+    if (has_any(report, "driver-hang") || has_any(report, "driver-crash"))
+        return VERDICT_FAIL;
+    if (report->devices.count == 0)
+        return unfinished ? VERDICT_UNTESTED : VERDICT_NO_GPU;
+    if (worst == SEVERITY_FAIL)
+        return VERDICT_FAIL;
+    if (unfinished)
+        return VERDICT_UNTESTED;
+    if (!measured && !report_is_query(report))
+        return VERDICT_NO_GPU;
+    if (worst == SEVERITY_WARN && strict)
+        return VERDICT_FAIL;
+    if (!measured)
+        return VERDICT_UNTESTED;
+    return worst == SEVERITY_WARN ? VERDICT_WARN : VERDICT_PASS;
+}
+
+void judge_report(struct report *report, const struct criteria *criteria)
+{
+    static device_rule *const rules[] = {judge_faults, judge_conditions, judge_link, judge_speed};
+
+    judge_ceilings(report);
+    judge_backends(report, criteria);
+    LIST_EACH (const struct device, device, report->devices) {
+        for (size_t i = 0; i < COUNT_OF(rules); i++)
+            rules[i](report, criteria, device);
+    }
+
+    /* What an interrupted run did not reach is neither missing nor unmet. */
+    if (report->interrupted) {
+        finding_add(report, "interrupted", SEVERITY_WARN, NULL, NULL,
+                    "The run was interrupted. The report holds what was finished.");
+    } else {
+        if (!criteria->chosen_devices)
+            judge_missing_cards(report);
+        judge_count(report, criteria);
+        LIST_EACH (const struct device, device, report->devices)
+            judge_expectations(report, criteria, device);
+    }
+    sort_findings(report);
+    report->verdict = decide(report, criteria->strict);
+}
+
+enum exit_status judge_exit_status(const struct report *report)
+{
+    if (report->verdict == VERDICT_FAIL)
+        return EXIT_CHECK_FAILED;
+    if (has_any(report, "internal-error"))
+        return EXIT_INTERNAL;
+    return report->verdict == VERDICT_NO_GPU ? EXIT_NO_GPU : EXIT_PASS;
+}

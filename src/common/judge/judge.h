@@ -1,0 +1,29 @@
+/* The rules: a report in; ceilings, findings and a verdict out. They read nothing else. */
+#ifndef GPUVET_JUDGE_JUDGE_H
+#define GPUVET_JUDGE_JUDGE_H
+
+#include "judge/expect.h"
+
+/* Other work that takes this share of a card spoils its figures; the lesser share may explain one.
+ */
+enum { BUSY_PERCENT = 50, DISTURBED_PERCENT = 10 };
+
+struct criteria {
+    struct expectations expected;
+    bool strict;
+    bool chosen_devices; /* the user named devices, so the rest of the machine is not judged */
+};
+
+/* Sets each result's ceiling. It may be called again as results change. */
+void judge_ceilings(struct report *report);
+
+/* Whether a figure is low enough to be held against the card, if a second measurement agrees. */
+bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
+                      const struct device *device, const struct result *result);
+
+/* Call once, on a finished report. */
+void judge_report(struct report *report, const struct criteria *criteria);
+
+enum exit_status judge_exit_status(const struct report *report);
+
+#endif

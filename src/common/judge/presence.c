@@ -1,0 +1,74 @@
+/* Cards that are on the bus and in no runtime's list. */
+#include "judge/rules.h"
+
+/* A run of some backends says nothing of the other backends' cards. */
+static bool was_looked_for(const struct report *report, enum vendor vendor)
+{
+    bool served = false, all_ran = true;
+    for (const struct backend *const *backend = backends; *backend; backend++) {
+        bool ran = false;
+        LIST_EACH (const struct runtime, runtime, report->backends)
+            ran = ran || text_equal(runtime->name, (*backend)->name);
+        if ((*backend)->vendors & VENDOR_BIT(vendor)) {
+            if (ran)
+                return true;
+            served = true;
+        }
+        all_ran = all_ran && (ran || !backend_is_for_gpus(*backend));
+    }
+    return !served && all_ran;
+}
+
+/*
+ * A device with no known address may be this very card. And a process that is given a MIG instance
+ * is shown no other card.
+ */
+static bool may_be_accounted_for(const struct report *report, const struct card *card)
+{
+    LIST_EACH (const struct device, device, report->devices) {
+        bool alike = device->vendor == card->vendor;
+        if (!device->pci && (alike || device->vendor == VENDOR_OTHER))
+            return true;
+        if (alike && card->vendor == VENDOR_NVIDIA &&
+            property_flag(device->properties, PROP_PARTITION))
+            return true;
+    }
+    return false;
+}
+
+static const struct card *working_twin(const struct report *report, const struct card *card)
+{
+    LIST_EACH (const struct card, other, report->host.cards) {
+        if (other->listed && text_equal(other->model, card->model))
+            return other;
+    }
+    return NULL;
+}
+
+static void report_missing(struct report *report, const struct card *card)
+{
+    const struct card *twin = working_twin(report, card);
+    /* AMD's and Intel's are often just the display, with no compute runtime wanted. */
+    bool for_compute = card->vendor == VENDOR_NVIDIA || card->vendor == VENDOR_HYGON;
+    enum severity severity = twin ? SEVERITY_FAIL : for_compute ? SEVERITY_WARN : SEVERITY_INFO;
+    const char *fix = twin ? "Look for its address in the kernel's log (`sudo dmesg`). A card that "
+                             "fell off the bus needs a power cycle."
+                           : "To compute on it, install or repair its vendor's driver and runtime.";
+
+    struct finding *finding = finding_add(report, "device-missing", severity, card->pci, fix,
+                                          "This %s card is on the bus, but no runtime lists it.",
+                                          vendor_brand(card->vendor));
+    text_list_add(&finding->evidence, "%s is %s, bound to %s", card->pci, card->model,
+                  card->driver ? card->driver : "no driver");
+    if (twin)
+        text_list_add(&finding->evidence, "%s is the same model, and is listed", twin->pci);
+}
+
+void judge_missing_cards(struct report *report)
+{
+    LIST_EACH (const struct card, card, report->host.cards) {
+        if (!card->listed && !card->hidden_by && was_looked_for(report, card->vendor) &&
+            !may_be_accounted_for(report, card))
+            report_missing(report, card);
+    }
+}

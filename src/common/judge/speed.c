@@ -1,0 +1,190 @@
+/* Findings about figures that are low, and about the conditions that would explain them. */
+#include "judge/rules.h"
+
+#include "base/units.h"
+#include "measure/stats.h"
+
+#include <stdlib.h>
+
+/* Healthy cards reach 76 to 91% of their link, and 66 to 96% of their memory's pin rate. */
+static const struct {
+    double least_share;
+    const char *id, *summary, *fix;
+} limits[PATH_COUNT] = {
+    [PATH_LINK] = {0.6, "link-slow", "Pinned copies reach under 60% of the link in use.",
+                   "Check the host: memory channels, NUMA placement, IOMMU mode, and other traffic "
+                   "on a shared switch."},
+    [PATH_MEMORY] = {0.5, "memory-slow", "The card's memory reaches under half of its pin rate.",
+                     "Check the card's clocks, power limit and temperature under load."},
+};
+
+static const double sibling_share = 0.9;
+
+/* A shorter operation measures the cost of starting it. */
+static const double shortest_operation = 100e-6;
+
+static bool is_long_enough(const struct result *result, double rate)
+{
+    double bytes = (double)result->size_bytes * test_find(result->test)->passes;
+    return bytes / (rate * 1e9) >= shortest_operation;
+}
+
+static bool says_something(const struct result *result)
+{
+    return result && result->status == RESULT_OK && test_find(result->test)->judged &&
+           !result->in_cache;
+}
+
+static bool ran_kernels(const struct device *device)
+{
+    LIST_EACH (const struct result, result, device->results) {
+        if (result->status == RESULT_OK && test_find(result->test)->by_kernel)
+            return true;
+    }
+    return false;
+}
+
+static bool is_far_below_ceiling(const struct device *device, const struct result *result)
+{
+    const struct test *test = test_find(result->test);
+    /* The runtime's copy may be bound by a copy engine, so kernels speak for the memory. */
+    if (test->path == PATH_MEMORY && !test->by_kernel && ran_kernels(device))
+        return false;
+    return says_something(result) &&
+           result->value < limits[test->path].least_share * result->ceiling &&
+           is_long_enough(result, result->ceiling);
+}
+
+static bool are_alike(const struct device *a, const struct device *b, enum path path)
+{
+    static const enum property same[] = {PROP_COMPUTE_UNITS, PROP_MEMORY_CLOCK, PROP_MEMORY_BUS,
+                                         PROP_ECC};
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        json_t *x = property_value(a->properties, same[i]);
+        json_t *y = property_value(b->properties, same[i]);
+        if (x != y && !json_equal(x, y))
+            return false;
+    }
+    return text_equal(a->name, b->name) && !property_flag(a->properties, PROP_PARTITION) &&
+           !property_flag(b->properties, PROP_PARTITION) &&
+           (path != PATH_LINK || (a->link.gen == b->link.gen && a->link.width == b->link.width));
+}
+
+/* The median figure of the other like cards, if this one is far below it; else 0. */
+static double sibling_lead(const struct report *report, const struct device *device,
+                           const struct result *result)
+{
+    LIST(double) values = {0};
+    LIST_EACH (const struct device, other, report->devices) {
+        const struct result *theirs = device_result(other, result->test);
+        if (other != device && says_something(theirs) && theirs->size_bytes == result->size_bytes &&
+            !other->numa_remote && other->busy_percent < BUSY_PERCENT &&
+            are_alike(device, other, test_find(result->test)->path))
+            *LIST_ADD(values) = theirs->value;
+    }
+    double usual = stats_median(values.at, values.count);
+    free(values.at);
+    bool behind = says_something(result) && result->value < sibling_share * usual;
+    return behind && is_long_enough(result, usual) ? usual : 0;
+}
+
+static bool is_slow(const struct report *report, const struct device *device,
+                    const struct result *result)
+{
+    return is_far_below_ceiling(device, result) || sibling_lead(report, device, result) > 0;
+}
+
+/* A desktop keeps its card a little busy, which matters only if a figure came out low. */
+static bool is_busy(const struct report *report, const struct device *device)
+{
+    LIST_EACH (const struct result, result, device->results) {
+        if (device->busy_percent >= DISTURBED_PERCENT && is_slow(report, device, result))
+            return true;
+    }
+    return device->busy_percent >= BUSY_PERCENT && device_was_measured(device);
+}
+
+bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
+                      const struct device *device, const struct result *result)
+{
+    double least = criteria->expected.floors[test_find(result->test) - tests];
+    if (result->status == RESULT_OK && result->value < least)
+        return true;
+    return !device->numa_remote && device->busy_percent < BUSY_PERCENT &&
+           is_slow(report, device, result);
+}
+
+void judge_conditions(struct report *report, const struct criteria *criteria,
+                      const struct device *device)
+{
+    struct finding *finding;
+    (void)criteria;
+    if (device->kernels_unavailable) {
+        finding =
+            finding_add(report, "kernels-unavailable", SEVERITY_WARN, device->id,
+                        "Install the vendor's run-time compiler (NVRTC or hiprtc) in a version "
+                        "that knows this card. For DTK, source its env.sh.",
+                        "No kernel could be built or loaded, so only copies were tested.");
+        LIST_EACH (char *, attempt, device->kernels_tried)
+            text_list_add(&finding->evidence, "%s", *attempt);
+    }
+    if (is_busy(report, device)) {
+        finding = finding_add(report, "device-busy", SEVERITY_WARN, device->id,
+                              "Run again when the card is idle.",
+                              "Other work was using the card, so its figures are inconclusive.");
+        text_list_add(&finding->evidence, "%d%% busy before the tests", (int)device->busy_percent);
+    }
+    if (device->numa_remote) {
+        int node = (int)property_number(device->properties, PROP_NUMA_NODE);
+        struct phrase fix =
+            phrase_format("Run on that node: numactl --cpunodebind=%d gpuvet", node);
+        finding = finding_add(report, "numa-remote", SEVERITY_INFO, device->id, fix.at,
+                              "Host buffers are off the card's NUMA node, so speed is not judged.");
+        text_list_add(&finding->evidence, "this process may use no processor of node %d", node);
+    }
+}
+
+static void judge_against_ceiling(struct report *report, const struct device *device,
+                                  enum path path)
+{
+    struct finding *finding = NULL;
+    LIST_EACH (const struct result, result, device->results) {
+        if (result->attempts < 2 || test_find(result->test)->path != path ||
+            !is_far_below_ceiling(device, result))
+            continue;
+        if (!finding)
+            finding = finding_add(report, limits[path].id, SEVERITY_WARN, device->id,
+                                  limits[path].fix, "%s", limits[path].summary);
+        text_list_add(&finding->evidence,
+                      "%s: %s GB/s, %.0f%% of %s, the better of two measurements", result->test,
+                      units_figure(result->value).at, 100 * result->value / result->ceiling,
+                      units_figure(result->ceiling).at);
+    }
+}
+
+static void judge_against_siblings(struct report *report, const struct device *device)
+{
+    struct finding *finding = NULL;
+    LIST_EACH (const struct result, result, device->results) {
+        double usual = sibling_lead(report, device, result);
+        if (result->attempts < 2 || usual == 0)
+            continue;
+        if (!finding)
+            finding = finding_add(report, "slow-sibling", SEVERITY_WARN, device->id,
+                                  "Swap it with a like card, to tell the card from its slot.",
+                                  "The card is over 10%% slower than like cards in this machine.");
+        text_list_add(&finding->evidence, "%s: %s GB/s, where the others reach %s", result->test,
+                      units_figure(result->value).at, units_figure(usual).at);
+    }
+}
+
+void judge_speed(struct report *report, const struct criteria *criteria,
+                 const struct device *device)
+{
+    (void)criteria;
+    if (device->numa_remote || is_busy(report, device))
+        return;
+    judge_against_ceiling(report, device, PATH_LINK);
+    judge_against_ceiling(report, device, PATH_MEMORY);
+    judge_against_siblings(report, device);
+}

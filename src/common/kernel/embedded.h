@@ -1,0 +1,14 @@
+/* Files that the build turns into arrays. */
+#ifndef GPUVET_KERNEL_EMBEDDED_H
+#define GPUVET_KERNEL_EMBEDDED_H
+
+#include <stddef.h>
+
+struct embedded {
+    const char *bytes; /* aligned to 8, and followed by a zero */
+    size_t count;      /* 0 if the build had no compiler for it */
+};
+
+extern const struct embedded cuda_fatbin, cuda_ptx, cuda_source, hip_source;
+
+#endif

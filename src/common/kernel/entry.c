@@ -1,0 +1,40 @@
+#include "kernel/entry.h"
+
+#include "vendor/call.h"
+
+const struct kernel_entry kernel_entries[KERNEL_ENTRIES] = {
+    {"write_2", KERNEL_WRITE, 2}, {"write_4", KERNEL_WRITE, 4}, {"write_8", KERNEL_WRITE, 8},
+    {"copy_1", KERNEL_COPY, 1},   {"copy_2", KERNEL_COPY, 2},   {"copy_4", KERNEL_COPY, 4},
+    {"copy_8", KERNEL_COPY, 8},   {"read_4", KERNEL_READ, 4},   {"read_8", KERNEL_READ, 8},
+    {"check_1", KERNEL_CHECK, 1},
+};
+
+/*
+ * On an H100 a grid that covers the buffer in one pass copies 6% faster than any resident grid, as
+ * blocks then reach memory in address order. The deep resident shapes are those that public
+ * benchmarks use on GCN and CDNA. Reading needs a resident grid, as each thread leaves an answer.
+ */
+const struct shape *const kernel_shapes[KERNEL_COUNT] = {
+    [KERNEL_WRITE] = (const struct shape[]){{4, 0}, {2, 0}, {8, 2}, {8, 4}, {4, 8}, {0, 0}},
+    [KERNEL_COPY] = (const struct shape[]){{1, 0}, {2, 0}, {4, 0}, {8, 2}, {8, 4}, {4, 8}, {0, 0}},
+    [KERNEL_READ] = (const struct shape[]){{4, 6}, {4, 8}, {8, 4}, {4, 4}, {8, 2}, {8, 16}, {0, 0}},
+    [KERNEL_CHECK] = (const struct shape[]){{1, 4}, {0, 0}},
+};
+
+enum status kernel_prepare(const struct launch *launch, struct kernel_call *call)
+{
+    *call = (struct kernel_call){
+        .arguments = {&call->to, &call->from, &call->items, &call->seed, &call->blocks},
+        .to = launch->to->device,
+        .from = launch->from ? launch->from->device : 0,
+        .items = launch->bytes / KERNEL_ITEM_BYTES,
+        .seed = launch->seed,
+        .blocks = launch->blocks,
+    };
+    for (; call->entry < KERNEL_ENTRIES; call->entry++) {
+        const struct kernel_entry *entry = &kernel_entries[call->entry];
+        if (entry->kernel == launch->kernel && entry->depth == launch->depth)
+            return STATUS_OK;
+    }
+    return call_fail(STATUS_INTERNAL, "there is no kernel of depth %u", launch->depth);
+}

@@ -1,0 +1,31 @@
+/* The host's view of kernels.inc, for the backends that load it. */
+#ifndef GPUVET_KERNEL_ENTRY_H
+#define GPUVET_KERNEL_ENTRY_H
+
+#include "backend.h"
+#include "kernel/abi.h"
+
+enum { KERNEL_ENTRIES = 10 };
+
+struct kernel_entry {
+    const char *name;
+    enum kernel kernel;
+    unsigned depth;
+};
+
+extern const struct kernel_entry kernel_entries[KERNEL_ENTRIES];
+extern const struct shape *const kernel_shapes[KERNEL_COUNT];
+
+/* A launch as cuLaunchKernel and hipModuleLaunchKernel take it. */
+struct kernel_call {
+    size_t entry; /* an index of kernel_entries */
+    void *arguments[5];
+
+    /* What the arguments point to. */
+    kernel_word to, from, items, seed;
+    unsigned blocks;
+};
+
+enum status kernel_prepare(const struct launch *launch, struct kernel_call *call);
+
+#endif

@@ -1,0 +1,131 @@
+/*
+ * The GPU kernels; abi.h says what they do. The including file defines KERNEL, KERNEL_INLINE,
+ * UNROLLED, `item` (two words, x and y), thread_index, block_index, item_load and item_store.
+ *
+ * A block works on a tile of `depth` consecutive pages, a thread on one item of each. So a warp's
+ * accesses are contiguous, and a thread's place in the page never changes.
+ */
+#include "abi.h"
+
+#define ARGUMENTS                                                                              \
+    void *__restrict__ to, const item *__restrict__ from, kernel_word items, kernel_word seed, \
+        unsigned blocks
+
+#define EACH_TILE(at, depth)                                                                      \
+    for (kernel_word at = (kernel_word)block_index() * KERNEL_THREADS * (depth) + thread_index(); \
+         at < items; at += (kernel_word)blocks * KERNEL_THREADS * (depth))
+
+/* The thread's items in a whole tile, and in the last one, which may be short. */
+#define IS_WHOLE(at, depth) ((at) + KERNEL_THREADS * ((depth)-1) < items)
+#define EACH_OF_WHOLE(k, depth) UNROLLED for (unsigned k = 0; k < (depth); k++)
+#define EACH_OF_SHORT(i, at) for (kernel_word i = (at); i < items; i += KERNEL_THREADS)
+
+enum { MOST_DEPTH = 8 };
+
+KERNEL_INLINE kernel_word grid_index(void)
+{
+    return (kernel_word)block_index() * KERNEL_THREADS + thread_index();
+}
+
+KERNEL_INLINE item place_keys(kernel_word seed)
+{
+    item keys;
+    keys.x = pattern_place_key(seed, 2 * thread_index());
+    keys.y = pattern_place_key(seed, 2 * thread_index() + 1);
+    return keys;
+}
+
+KERNEL_INLINE item pattern_item(kernel_word seed, kernel_word index, item keys)
+{
+    kernel_word page = pattern_page_key(seed, index / KERNEL_THREADS);
+    keys.x += page;
+    keys.y += page;
+    return keys;
+}
+
+KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
+{
+    item keys = place_keys(seed);
+    EACH_TILE (at, depth) {
+        EACH_OF_WHOLE (k, depth) {
+            kernel_word i = at + k * KERNEL_THREADS;
+            if (i < items)
+                item_store((item *)to + i, pattern_item(seed, i, keys));
+        }
+    }
+}
+
+KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
+{
+    EACH_TILE (at, depth) {
+        if (IS_WHOLE(at, depth)) {
+            item held[MOST_DEPTH];
+            EACH_OF_WHOLE (k, depth)
+                held[k] = item_load(from + at + k * KERNEL_THREADS);
+            EACH_OF_WHOLE (k, depth)
+                item_store((item *)to + at + k * KERNEL_THREADS, held[k]);
+        } else {
+            EACH_OF_SHORT (i, at)
+                item_store((item *)to + i, item_load(from + i));
+        }
+    }
+}
+
+KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
+{
+    kernel_word sum = 0;
+    EACH_TILE (at, depth) {
+        if (IS_WHOLE(at, depth)) {
+            item held[MOST_DEPTH];
+            EACH_OF_WHOLE (k, depth)
+                held[k] = item_load(from + at + k * KERNEL_THREADS);
+            EACH_OF_WHOLE (k, depth)
+                sum += held[k].x + held[k].y;
+        } else {
+            EACH_OF_SHORT (i, at) {
+                item held = item_load(from + i);
+                sum += held.x + held.y;
+            }
+        }
+    }
+    ((kernel_word *)to)[grid_index()] = sum;
+}
+
+KERNEL_INLINE void tally_word(struct kernel_tally *tally, kernel_word index, kernel_word found,
+                              kernel_word expected)
+{
+    tally->checked++;
+    if (found != expected && tally->wrong++ == 0) {
+        tally->first = index;
+        tally->found = found;
+    }
+}
+
+KERNEL void check_1(ARGUMENTS)
+{
+    struct kernel_tally tally = {0, 0, 0, 0};
+    item keys = place_keys(seed);
+    EACH_TILE (at, 1) {
+        item found = item_load(from + at), expected = pattern_item(seed, at, keys);
+        tally_word(&tally, 2 * at, found.x, expected.x);
+        tally_word(&tally, 2 * at + 1, found.y, expected.y);
+    }
+    ((struct kernel_tally *)to)[grid_index()] = tally;
+}
+
+/* The depth is a constant in each entry point, so that what is held stays in registers. */
+#define AT_DEPTH(verb, depth)                               \
+    KERNEL void verb##_##depth(ARGUMENTS)                   \
+    {                                                       \
+        verb##_tiles(to, from, items, seed, blocks, depth); \
+    }
+
+AT_DEPTH(write, 2)
+AT_DEPTH(write, 4)
+AT_DEPTH(write, 8)
+AT_DEPTH(copy, 1)
+AT_DEPTH(copy, 2)
+AT_DEPTH(copy, 4)
+AT_DEPTH(copy, 8)
+AT_DEPTH(read, 4)
+AT_DEPTH(read, 8)

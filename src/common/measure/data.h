@@ -1,0 +1,25 @@
+/*
+ * Putting the pattern into a buffer, and proving that it is there. The work is done where the data
+ * lives: by kernels on the device or, when there are none, through copies.
+ */
+#ifndef GPUVET_MEASURE_DATA_H
+#define GPUVET_MEASURE_DATA_H
+
+#include "measure/rig.h"
+
+enum status data_fill(struct rig *rig, const struct buffer *buffer, size_t bytes, uint64_t seed);
+
+/* CORRUPT gives the first wrong byte's offset, what was expected and what was found. */
+enum status data_verify(struct rig *rig, const struct buffer *buffer, size_t bytes, uint64_t seed);
+
+/* Before a read launch: makes sure that an earlier launch's answers cannot stand for its own. */
+enum status data_clear_answers(struct rig *rig, const struct launch *launch);
+
+/* After it: checks its checksum against the pattern of the launch's seed. */
+enum status data_verify_sum(struct rig *rig, const struct launch *launch);
+
+/* Plants one wrong bit. Unless the check kernel finds just that, its silence would prove nothing.
+ */
+enum status data_prove_checker(struct rig *rig);
+
+#endif

@@ -1,0 +1,52 @@
+/* One open device, with the buffers that its tests share. Lives in a worker. */
+#ifndef GPUVET_MEASURE_RIG_H
+#define GPUVET_MEASURE_RIG_H
+
+#include "measure/tests.h"
+#include "os/threads.h"
+
+struct rig {
+    const struct backend *backend;
+    void *context;
+    struct os_team *team; /* for the pattern in host buffers */
+    void (*on_link_load)(bool loaded);
+
+    unsigned units;
+    size_t cache_bytes;
+    size_t free_bytes; /* on the device, when it was opened */
+    bool shares_host_memory;
+    bool has_kernels;
+    bool warm[PATH_COUNT];
+    uint64_t seeds_used;
+
+    struct buffer slots[SLOT_COUNT];
+    struct buffer answers; /* on the device: what the read and check kernels leave */
+    struct buffer staging; /* on the host: the way in and out of device memory */
+};
+
+/* `rig` starts zeroed. A device with next to no free memory is BUSY. */
+enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal,
+                     const json_t *properties);
+enum status rig_load_kernels(struct rig *rig, unsigned source, const char *target);
+enum status rig_close(struct rig *rig);
+
+/* The size for a test when none was asked for. */
+size_t rig_default_size(const struct rig *rig, const struct test *test);
+
+/* Gives the test's slots at least *bytes each, halving *bytes for as long as memory is refused. */
+enum status rig_reserve(struct rig *rig, const struct test *test, size_t *bytes);
+
+/* A seed that this rig has not used. */
+uint64_t rig_seed(struct rig *rig);
+
+/* Sets the launch's depth and blocks, for its size. */
+void rig_shape(const struct rig *rig, struct launch *launch, struct shape shape);
+
+/* The bytes of `answers` that a read or check launch may write. */
+size_t rig_answer_bytes(const struct launch *launch);
+
+/* These wait for the work to finish. */
+enum status rig_copy(struct rig *rig, struct copy copy);
+enum status rig_launch(struct rig *rig, const struct launch *launch);
+
+#endif

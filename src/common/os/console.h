@@ -1,0 +1,24 @@
+/* The person at the other end: their terminal and their Ctrl-C. */
+#ifndef GPUVET_OS_CONSOLE_H
+#define GPUVET_OS_CONSOLE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/*
+ * From here on, Ctrl-C and requests to terminate only set a flag, and a closed pipe or a file size
+ * limit is a failed write rather than the end of the program.
+ */
+void os_console_prepare(void);
+
+bool os_console_interrupted(void);
+
+/* If there was an interrupt, ends the program as that signal would have, for the shell to see. */
+void os_console_pass_on_interrupt(void);
+
+/* Whether the stream is a terminal that takes escape sequences. */
+bool os_console_is_terminal(FILE *stream);
+
+bool os_console_is_utf8(void);
+
+#endif

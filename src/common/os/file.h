@@ -1,0 +1,43 @@
+/* Files and folders. Strings that are returned belong to the caller. */
+#ifndef GPUVET_OS_FILE_H
+#define GPUVET_OS_FILE_H
+
+#include "base/text.h"
+
+/* The first `limit` bytes of a regular file. False for anything else; never blocks on a FIFO. */
+bool os_file_read(const char *path, size_t limit, struct text *content);
+
+/*
+ * Replaces the file in one step, making missing folders, so that a failure leaves the earlier
+ * file whole. A device or FIFO is written in place. Returns 0 or an errno value.
+ */
+int os_file_replace(const char *path, const char *bytes, size_t count);
+
+bool os_file_exists(const char *path);
+bool os_file_is_folder(const char *path);
+
+/* 0 if this process could open the file to read and write, else errno. Opens nothing. */
+int os_file_access(const char *path);
+
+/* The absolute path with every link resolved, or NULL. */
+char *os_file_resolve(const char *path);
+
+/* The text of a symbolic link, or NULL. */
+char *os_file_link(const char *path);
+
+/* Appends the names in a folder, sorted. */
+void os_file_list(const char *folder, text_list *names);
+
+/* The last component, as a pointer into `path`. */
+const char *os_file_name(const char *path);
+
+/* Everything before the last component. */
+char *os_file_folder(const char *path);
+
+/* A new private folder for temporary files, or NULL. */
+char *os_file_make_scratch(void);
+
+/* Removes such a folder and the files in it. */
+void os_file_remove_scratch(const char *folder);
+
+#endif

@@ -1,0 +1,25 @@
+/* The live machine, whatever --sysroot says. Strings belong to the caller; NULL is unknown. */
+#ifndef GPUVET_OS_HOST_H
+#define GPUVET_OS_HOST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+char *os_host_name(void);
+char *os_host_system(void);  /* "Linux 6.1.0" */
+char *os_host_machine(void); /* "x86_64" */
+char *os_host_cpu_name(void);
+
+/* The total size of the processors' caches of one level, or 0. */
+uint64_t os_host_cache_bytes(unsigned level);
+
+uint64_t os_memory_total(void);
+
+/* What can still be touched without swapping, or being killed for passing a cgroup's limit. */
+uint64_t os_memory_available(void);
+
+/* Untouched, page-aligned memory, in huge pages where the system gives them; NULL if refused. */
+void *os_memory_map(size_t bytes);
+void os_memory_unmap(void *memory, size_t bytes);
+
+#endif

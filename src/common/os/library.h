@@ -1,0 +1,19 @@
+/* Shared libraries. None is ever unloaded: vendor runtimes crash at exit if they are. */
+#ifndef GPUVET_OS_LIBRARY_H
+#define GPUVET_OS_LIBRARY_H
+
+#include "base/status.h"
+
+/*
+ * Opens a library by name, through the system's search, or by path. ABSENT means that there is no
+ * such file; ERROR, that there is one and it cannot be loaded. Either way *why is the loader's
+ * message, valid until the next call.
+ */
+enum status os_library_open(const char *name, void **library, const char **why);
+
+void *os_library_symbol(void *library, const char *name);
+
+/* The file that was loaded, with links resolved. The caller frees it. */
+char *os_library_path(void *library);
+
+#endif

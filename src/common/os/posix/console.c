@@ -1,0 +1,57 @@
+#include "os/console.h"
+
+#include "base/text.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t interrupt;
+
+static void note_interrupt(int number)
+{
+    interrupt = number;
+}
+
+void os_console_prepare(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {0}, earlier;
+    action.sa_handler = note_interrupt;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        /* What nohup or the shell chose to ignore stays ignored. */
+        if (sigaction(numbers[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool os_console_interrupted(void)
+{
+    return interrupt != 0;
+}
+
+void os_console_pass_on_interrupt(void)
+{
+    if (interrupt) {
+        signal(interrupt, SIG_DFL);
+        raise(interrupt);
+        exit(128 + interrupt); /* A container's first process is immune to its own signals. */
+    }
+}
+
+bool os_console_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
+}
+
+bool os_console_is_utf8(void)
+{
+    setlocale(LC_CTYPE, "");
+    bool utf8 = text_equal(nl_langinfo(CODESET), "UTF-8");
+    setlocale(LC_CTYPE, "C");
+    return utf8;
+}

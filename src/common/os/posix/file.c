@@ -1,0 +1,193 @@
+#include "os/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool os_file_read(const char *path, size_t limit, struct text *content)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return false;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+
+    char chunk[16384];
+    ssize_t got = 0;
+    *content = (struct text){0};
+    do {
+        text_add_bytes(content, chunk, (size_t)got);
+        got = read(file, chunk, LESSER(sizeof chunk, limit - content->length));
+    } while (got > 0);
+    close(file);
+
+    if (got < 0) {
+        free(content->at);
+        *content = (struct text){0};
+    }
+    return got == 0;
+}
+
+static int write_and_close(int file, const char *bytes, size_t count, bool durable)
+{
+    int error = 0;
+    while (count > 0 && !error) {
+        ssize_t written = write(file, bytes, count);
+        if (written >= 0) {
+            bytes += written;
+            count -= (size_t)written;
+        } else {
+            error = errno;
+        }
+    }
+    if (!error && durable && fsync(file) != 0 && errno != EINVAL)
+        error = errno;
+    if (close(file) != 0 && !error)
+        error = errno;
+    return error;
+}
+
+static int make_folders_above(const char *path)
+{
+    char *prefix = text_copy(path);
+    int error = 0;
+    for (char *end = strchr(prefix + 1, '/'); end && !error; end = strchr(end + 1, '/')) {
+        *end = '\0';
+        if (!os_file_exists(prefix) && mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            error = errno;
+        *end = '/';
+    }
+    free(prefix);
+    return error;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static int replace_regular(const char *path, mode_t mode, const char *bytes, size_t count)
+{
+    char *folder = os_file_folder(path);
+    char *draft = text_format("%s/.gpuvet-XXXXXX", folder);
+    int file = mkstemp(draft);
+    int error = file < 0 ? errno : 0;
+    if (file >= 0) {
+        fchmod(file, mode); /* Some file systems have no modes; the report matters more. */
+        error = write_and_close(file, bytes, count, true);
+        if (!error && rename(draft, path) != 0)
+            error = errno;
+        if (error)
+            unlink(draft);
+    }
+    free(draft);
+    free(folder);
+    return error;
+}
+
+int os_file_replace(const char *path, const char *bytes, size_t count)
+{
+    struct stat about;
+    if (stat(path, &about) != 0) {
+        int error = make_folders_above(path);
+        return error ? error : replace_regular(path, new_file_mode(), bytes, count);
+    }
+    if (!S_ISREG(about.st_mode)) {
+        int file = open(path, O_WRONLY | O_CLOEXEC);
+        return file < 0 ? errno : write_and_close(file, bytes, count, false);
+    }
+    if (access(path, W_OK) != 0)
+        return errno;
+
+    /* Write through a link, rather than over it. */
+    char *target = os_file_resolve(path);
+    int error = target ? replace_regular(target, about.st_mode & 0777, bytes, count) : errno;
+    free(target);
+    return error;
+}
+
+bool os_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool os_file_is_folder(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+int os_file_access(const char *path)
+{
+    return access(path, R_OK | W_OK) == 0 ? 0 : errno;
+}
+
+char *os_file_resolve(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+char *os_file_link(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length > 0 ? text_format("%.*s", (int)length, target) : NULL;
+}
+
+void os_file_list(const char *folder, text_list *names)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0)
+        return;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (!text_equal(name, ".") && !text_equal(name, ".."))
+            text_list_add(names, "%s", name);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+const char *os_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *os_file_folder(const char *path)
+{
+    int length = (int)(os_file_name(path) - path);
+    return length ? text_format("%.*s", GREATER(length - 1, 1), path) : text_copy(".");
+}
+
+char *os_file_make_scratch(void)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = text_format("%s/gpuvet-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(folder))
+        text_replace(&folder, NULL);
+    return folder;
+}
+
+void os_file_remove_scratch(const char *folder)
+{
+    text_list names = {0};
+    os_file_list(folder, &names);
+    LIST_EACH (char *, name, names) {
+        char *path = text_format("%s/%s", folder, *name);
+        unlink(path);
+        free(path);
+    }
+    text_list_free(&names);
+    rmdir(folder);
+}

@@ -1,0 +1,146 @@
+#include "os/host.h"
+
+#include "os/file.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static struct utsname identity(void)
+{
+    struct utsname names = {0};
+    uname(&names);
+    return names;
+}
+
+char *os_host_name(void)
+{
+    return text_copy(identity().nodename);
+}
+
+char *os_host_system(void)
+{
+    return text_format("%s %s", identity().sysname, identity().release);
+}
+
+char *os_host_machine(void)
+{
+    return text_copy(identity().machine);
+}
+
+/* The value of `key` in the file, or all of a short file if `key` is NULL. */
+static char *read_value(const char *folder, const char *name, const char *key)
+{
+    struct text content = {0};
+    char *path = text_format("%s/%s", folder, name);
+    if (os_file_read(path, 8 * KIB, &content) && key)
+        text_replace(&content.at, text_field(content.at, key));
+    free(path);
+    return content.at;
+}
+
+static uint64_t read_number(const char *folder, const char *name, const char *key, uint64_t unknown)
+{
+    char *value = read_value(folder, name, key);
+    uint64_t number = value && *value >= '0' && *value <= '9' ? strtoull(value, NULL, 10) : unknown;
+    free(value);
+    return number;
+}
+
+char *os_host_cpu_name(void)
+{
+    return read_value("/proc", "cpuinfo", "model name");
+}
+
+uint64_t os_host_cache_bytes(unsigned level)
+{
+    glob_t caches;
+    text_list counted = {0};
+    uint64_t total = 0;
+    if (glob("/sys/devices/system/cpu/cpu[0-9]*/cache/index[0-9]", 0, NULL, &caches) != 0)
+        return 0;
+
+    for (size_t i = 0; i < caches.gl_pathc; i++) {
+        const char *cache = caches.gl_pathv[i];
+        if (read_number(cache, "level", NULL, 0) != level)
+            continue;
+        /* A shared cache appears under every processor that shares it. */
+        char *sharers = read_value(cache, "shared_cpu_list", NULL);
+        if (sharers && !text_list_has(&counted, sharers)) {
+            text_list_add(&counted, "%s", sharers);
+            total += read_number(cache, "size", NULL, 0) * KIB;
+        }
+        free(sharers);
+    }
+    text_list_free(&counted);
+    globfree(&caches);
+    return total;
+}
+
+uint64_t os_memory_total(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+struct cgroup_files {
+    const char *marker; /* what precedes the group's path in /proc/self/cgroup */
+    const char *mount;
+    const char *limit;
+    const char *usage;
+    const char *reclaimable;
+};
+
+/* The least room that this process's group, or any group above it, has left. */
+static uint64_t cgroup_room(const struct cgroup_files *files, const char *memberships)
+{
+    const char *group = strstr(memberships, files->marker);
+    if (!group)
+        return UINT64_MAX;
+    group += strlen(files->marker);
+
+    uint64_t room = UINT64_MAX;
+    char *folder = text_format("%s%.*s", files->mount, (int)strcspn(group, "\n"), group);
+    for (; text_starts(folder, files->mount); *strrchr(folder, '/') = '\0') {
+        uint64_t limit = read_number(folder, files->limit, NULL, UINT64_MAX);
+        uint64_t used = read_number(folder, files->usage, NULL, 0);
+        uint64_t cached = read_number(folder, "memory.stat", files->reclaimable, 0);
+        used -= LESSER(used, cached);
+        room = LESSER(room, limit - LESSER(limit, used));
+    }
+    free(folder);
+    return room;
+}
+
+uint64_t os_memory_available(void)
+{
+    static const struct cgroup_files versions[] = {
+        {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"},
+        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+         "total_inactive_file"},
+    };
+    uint64_t room = KIB * read_number("/proc", "meminfo", "MemAvailable", os_memory_total() / KIB);
+    char *memberships = read_value("/proc/self", "cgroup", NULL);
+    for (size_t i = 0; memberships && i < COUNT_OF(versions); i++) {
+        uint64_t allowed = cgroup_room(&versions[i], memberships);
+        room = LESSER(room, allowed);
+    }
+    free(memberships);
+    return room;
+}
+
+void *os_memory_map(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void os_memory_unmap(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
+}

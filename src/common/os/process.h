@@ -1,0 +1,49 @@
+/* Child processes, and the channel between a child and its parent. */
+#ifndef GPUVET_OS_PROCESS_H
+#define GPUVET_OS_PROCESS_H
+
+#include "base/text.h"
+
+struct os_process;
+
+/* A path that starts this program again. */
+const char *os_process_self(void);
+
+/*
+ * Starts `arguments[0]` in a process group of its own, with a private channel to it. It shares no
+ * standard stream with the caller. Returns 0 or an errno value.
+ */
+int os_process_start(const char *const *arguments, struct os_process **process);
+
+bool os_process_send(struct os_process *process, const char *bytes, size_t count);
+
+/*
+ * Waits up to `seconds` for the child to speak. Appends what came over the channel to `channel`,
+ * and what it printed to `output`. False once the child has ended and everything has been read.
+ */
+bool os_process_receive(struct os_process *process, double seconds, struct text *channel,
+                        struct text *output);
+
+struct os_ending {
+    bool abandoned; /* it could not be killed */
+    struct phrase how;
+};
+
+/*
+ * Closes the channel, allows `grace` seconds for the child to leave, then kills it and all that it
+ * started. Frees `process`.
+ */
+struct os_ending os_process_end(struct os_process *process, double grace);
+
+/* The child's side. Opening also arranges for the child to die with its parent. */
+bool os_channel_open(void);
+bool os_channel_send(const char *bytes, size_t count);
+bool os_channel_receive(struct text *channel); /* blocks; false when the parent has closed it */
+
+/*
+ * Runs a program, found through PATH, to its end, with everything that it prints going to the file
+ * `log`. Returns its exit status, or -1 if it could not be started or was killed.
+ */
+int os_process_run(const char *const *arguments, const char *log);
+
+#endif

@@ -1,0 +1,181 @@
+/* The text report: the devices, the findings, and last the one line that matters. */
+#include "render/text.h"
+
+enum { MOST_DEVICES_IN_FULL = 2, FINDING_INDENT = 6, DETAIL_COLUMN = 13 };
+
+static void put_line(struct pen *pen, const char *heading, const char *text)
+{
+    pen_tab(pen, FINDING_INDENT);
+    pen_ink(pen, INK_DIM, "%s", heading);
+    pen_tab(pen, DETAIL_COLUMN);
+    pen_put(pen, "%s", text);
+    pen_end_line(pen);
+}
+
+static void put_preamble(struct pen *pen, const struct report *report)
+{
+    if (report->label) {
+        pen_ink(pen, INK_BOLD, "%s", report->label);
+        pen_end_line(pen);
+    }
+    if (pen->style.verbose) {
+        pen_put(pen, "gpuvet %s", report->version);
+        pen_item(pen, "%s", report->created);
+        pen_item(pen, "%s", report->host.name);
+        pen_item(pen, "%s", report->host.os);
+        pen_end_line(pen);
+    }
+    if (report->host.sysroot) {
+        pen_put(pen, "System files were read from %s.", report->host.sysroot);
+        pen_end_line(pen);
+    }
+    if (report->cpu_fallback) {
+        pen_put(pen, "This machine has no CUDA or HIP card, so its CPU stands in.");
+        pen_end_line(pen);
+    }
+}
+
+/* A backend that simply is not installed is worth a mention only when nothing else was found. */
+static void put_backends(struct pen *pen, const struct report *report)
+{
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        if (report->devices.count > 0 && !pen->style.verbose && runtime->status != BACKEND_ERROR)
+            continue;
+        pen_gap(pen);
+        pen_ink(pen, INK_BOLD, "%s", runtime->name);
+        pen_tab(pen, FINDING_INDENT);
+        pen_put(pen, "%s%s%s", backend_status_names[runtime->status], runtime->reason ? ": " : "",
+                runtime->reason ? runtime->reason : "");
+        pen_end_line(pen);
+        LIST_EACH (char *, attempt, runtime->tried)
+            put_line(pen, "tried", *attempt);
+        if (runtime->library)
+            put_line(pen, "loaded", runtime->library);
+    }
+}
+
+static void put_hidden_cards(struct pen *pen, const struct report *report)
+{
+    pen_gap(pen);
+    LIST_EACH (const struct card, card, report->host.cards) {
+        if (card->hidden_by && (report->devices.count == 0 || pen->style.verbose)) {
+            pen_put(pen, "The %s card at %s is hidden from this process (%s).",
+                    vendor_brand(card->vendor), card->pci, card->hidden_by);
+            pen_end_line(pen);
+        }
+    }
+}
+
+static void put_devices(struct pen *pen, const struct report *report)
+{
+    bool in_detail = pen->style.verbose || report_is_query(report);
+    bool as_table = !in_detail && report->devices.count > MOST_DEVICES_IN_FULL;
+    pen_gap(pen);
+    LIST_EACH (const struct device, device, report->devices) {
+        text_put_headline(pen, device);
+        if (as_table)
+            continue;
+        if (!report_is_query(report))
+            text_put_software(pen, device);
+        pen_gap(pen);
+        if (in_detail)
+            text_put_properties(pen, device);
+        pen_gap(pen);
+        text_put_results(pen, device);
+        pen_gap(pen);
+    }
+    if (as_table)
+        text_put_table(pen, report);
+}
+
+static void put_finding(struct pen *pen, const struct finding *finding)
+{
+    static const struct {
+        const char *word;
+        enum ink ink;
+    } marks[] = {{"INFO", INK_BOLD}, {"WARN", INK_WARN}, {"FAIL", INK_BAD}};
+
+    pen_gap(pen);
+    pen_ink(pen, marks[finding->severity].ink, "%s", marks[finding->severity].word);
+    pen_tab(pen, FINDING_INDENT);
+    if (finding->device)
+        pen_put(pen, "%s  ", finding->device);
+    pen_put(pen, "%s ", finding->summary);
+    pen_ink(pen, INK_DIM, "[%s]", finding->id);
+    pen_end_line(pen);
+    LIST_EACH (char *, evidence, finding->evidence)
+        put_line(pen, evidence == finding->evidence.at ? "seen" : "", *evidence);
+    if (finding->fix)
+        put_line(pen, "fix", finding->fix);
+}
+
+static bool is_blamed(const struct report *report, const struct device *device)
+{
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (finding->severity != SEVERITY_INFO &&
+            finding->severity == report->findings.at[0].severity &&
+            text_equal(finding->device, device->id))
+            return true;
+    }
+    return false;
+}
+
+static void put_scope(struct pen *pen, const struct report *report)
+{
+    int cards = 0, blamed = 0;
+    bool cpu = false, measured = false, failed = false;
+    LIST_EACH (const struct device, device, report->devices) {
+        cpu = cpu || !device_is_gpu(device);
+        cards += device_is_gpu(device);
+        blamed += device_is_gpu(device) && is_blamed(report, device);
+        measured = measured || device_was_measured(device);
+        failed = failed || device_has_failed(device);
+    }
+    if (blamed && cards > 1)
+        pen_item(pen, "%d of %d cards", blamed, cards);
+    else if (cards)
+        pen_item(pen, "%d card%s", cards, cards > 1 ? "s" : "");
+    if (cpu)
+        pen_item(pen, "%s", cards ? "CPU" : "CPU only, no GPU tested");
+    if (report->interrupted)
+        pen_item(pen, "interrupted");
+    else if (!measured)
+        pen_item(pen, "nothing measured");
+    else if (!failed)
+        pen_item(pen, "data verified");
+}
+
+static void put_verdict(struct pen *pen, const struct report *report)
+{
+    static const struct {
+        const char *word;
+        enum ink ink;
+    } marks[] = {
+        [VERDICT_UNTESTED] = {"UNTESTED", INK_BOLD}, [VERDICT_PASS] = {"PASS", INK_GOOD},
+        [VERDICT_WARN] = {"WARN", INK_WARN},         [VERDICT_FAIL] = {"FAIL", INK_BAD},
+        [VERDICT_NO_GPU] = {"NO GPU", INK_BAD},
+    };
+    pen_gap(pen);
+    if (report->verdict == VERDICT_NO_GPU && report->devices.count == 0) {
+        pen_put(pen, "No usable GPU was found. To measure the CPU instead: gpuvet --backend cpu");
+        pen_end_line(pen);
+        pen_gap(pen);
+    }
+    pen_put(pen, "Result: ");
+    pen_ink(pen, marks[report->verdict].ink, "%s", marks[report->verdict].word);
+    put_scope(pen, report);
+    pen_item(pen, "%.1f s", report->seconds);
+    pen_end_line(pen);
+}
+
+void render_text(const struct report *report, struct style style, struct text *out)
+{
+    struct pen pen = {out, style, 0};
+    put_preamble(&pen, report);
+    put_backends(&pen, report);
+    put_hidden_cards(&pen, report);
+    put_devices(&pen, report);
+    LIST_EACH (const struct finding, finding, report->findings)
+        put_finding(&pen, finding);
+    put_verdict(&pen, report);
+}

@@ -1,0 +1,148 @@
+#include "report/property.h"
+
+#include "base/list.h"
+#include "report/record.h"
+
+const struct property_info property_table[PROP_COUNT] = {
+    [PROP_UUID] = {"uuid", "UUID", FORM_TEXT},
+    [PROP_DRIVER_VERSION] = {"driver_version", "Driver version", FORM_TEXT},
+    [PROP_RUNTIME_VERSION] = {"runtime_version", "Runtime version", FORM_TEXT},
+    [PROP_COMPUTE_CAPABILITY] = {"compute_capability", "Compute capability", FORM_TEXT},
+    [PROP_TARGET] = {"target", "Compiler target", FORM_TEXT},
+    [PROP_NUMA_NODE] = {"numa_node", "NUMA node", FORM_INDEX},
+    [PROP_INTEGRATED] = {"integrated", "Shares the host's memory", FORM_FLAG},
+    [PROP_PARTITION] = {"partition", "Partition of a card", FORM_FLAG},
+    [PROP_COMPUTE_UNITS] = {"compute_units", "Compute units", FORM_COUNT},
+    [PROP_CORES_PER_UNIT] = {"cores_per_unit", "Cores per unit", FORM_COUNT},
+    [PROP_CLOCK] = {"clock_khz", "Highest clock", FORM_KHZ},
+    [PROP_MEMORY] = {"memory_bytes", "Memory", FORM_BYTES},
+    [PROP_MEMORY_CLOCK] = {"memory_clock_khz", "Memory clock", FORM_KHZ},
+    [PROP_MEMORY_BUS] = {"memory_bus_bits", "Memory bus", FORM_BITS},
+    [PROP_PIN_RATE] = {"memory_pin_rate", "Memory pin rate", FORM_RATE},
+    [PROP_ECC] = {"ecc", "ECC on", FORM_FLAG},
+    [PROP_L2] = {"l2_bytes", "L2 cache", FORM_BYTES},
+    [PROP_L3] = {"l3_bytes", "L3 cache", FORM_BYTES},
+    [PROP_CONSTANT_MEMORY] = {"constant_memory_bytes", "Constant memory", FORM_BYTES},
+    [PROP_SHARED_PER_BLOCK] = {"shared_bytes_per_block", "Shared memory per block", FORM_BYTES},
+    [PROP_SHARED_PER_UNIT] = {"shared_bytes_per_unit", "Shared memory per unit", FORM_BYTES},
+    [PROP_REGISTERS_PER_BLOCK] = {"registers_per_block", "Registers per block", FORM_COUNT},
+    [PROP_WARP_SIZE] = {"warp_size", "Warp or wavefront size", FORM_COUNT},
+    [PROP_THREADS_PER_UNIT] = {"max_threads_per_unit", "Most threads per unit", FORM_COUNT},
+    [PROP_THREADS_PER_BLOCK] = {"max_threads_per_block", "Most threads per block", FORM_COUNT},
+    [PROP_BLOCK_SIZE] = {"max_block_size", "Largest block", FORM_EXTENT},
+    [PROP_GRID_SIZE] = {"max_grid_size", "Largest grid", FORM_EXTENT},
+    [PROP_TEXTURE_1D] = {"max_texture_1d", "Largest 1D texture", FORM_COUNT},
+    [PROP_TEXTURE_2D] = {"max_texture_2d", "Largest 2D texture", FORM_EXTENT},
+    [PROP_TEXTURE_3D] = {"max_texture_3d", "Largest 3D texture", FORM_EXTENT},
+    [PROP_TEXTURE_1D_LAYERED] = {"max_texture_1d_layered", "Largest layered 1D texture",
+                                 FORM_EXTENT},
+    [PROP_TEXTURE_2D_LAYERED] = {"max_texture_2d_layered", "Largest layered 2D texture",
+                                 FORM_EXTENT},
+    [PROP_PITCH] = {"max_pitch_bytes", "Largest pitch", FORM_BYTES},
+    [PROP_TEXTURE_ALIGNMENT] = {"texture_alignment_bytes", "Texture alignment", FORM_BYTES},
+    [PROP_SURFACE_ALIGNMENT] = {"surface_alignment_bytes", "Surface alignment", FORM_BYTES},
+    [PROP_COPY_OVERLAP] = {"copy_overlap", "Copies overlap kernels", FORM_FLAG},
+    [PROP_COPY_ENGINES] = {"copy_engines", "Copy engines", FORM_INDEX},
+    [PROP_CONCURRENT_KERNELS] = {"concurrent_kernels", "Concurrent kernels", FORM_FLAG},
+    [PROP_KERNEL_TIMEOUT] = {"kernel_timeout", "Time limit on kernels", FORM_FLAG},
+    [PROP_MAPS_HOST_MEMORY] = {"maps_host_memory", "Maps pinned host memory", FORM_FLAG},
+    [PROP_UNIFIED_ADDRESSING] = {"unified_addressing", "Unified addressing", FORM_FLAG},
+    [PROP_MANAGED_MEMORY] = {"managed_memory", "Managed memory", FORM_FLAG},
+    [PROP_PREEMPTION] = {"compute_preemption", "Compute preemption", FORM_FLAG},
+    [PROP_COOPERATIVE_LAUNCH] = {"cooperative_launch", "Cooperative launch", FORM_FLAG},
+    [PROP_TCC] = {"tcc_driver", "Windows TCC driver", FORM_FLAG},
+    [PROP_COMPUTE_MODE] = {"compute_mode", "Compute mode", FORM_TEXT},
+    [PROP_PEERS] = {"peer_access", "Direct access to", FORM_TEXTS},
+};
+
+static void store(json_t *properties, enum property id, json_t *value)
+{
+    json_object_set_new(properties, property_table[id].key, value);
+}
+
+void property_set(json_t *properties, enum property id, int64_t value)
+{
+    enum property_form form = property_table[id].form;
+    if (form == FORM_FLAG)
+        store(properties, id, json_boolean(value));
+    else if (value > 0 || (value == 0 && form == FORM_INDEX))
+        store(properties, id, json_integer(value));
+}
+
+void property_set_extent(json_t *properties, enum property id, const int64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] <= 0)
+            return;
+    }
+    json_t *extent = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(extent, json_integer(values[i]));
+    store(properties, id, extent);
+}
+
+void property_set_rate(json_t *properties, enum property id, double rate)
+{
+    if (rate > 0)
+        store(properties, id, json_real(rate));
+}
+
+void property_set_text(json_t *properties, enum property id, const char *text)
+{
+    if (text && *text)
+        store(properties, id, record_string(text));
+}
+
+void property_add_text(json_t *properties, enum property id, const char *text)
+{
+    if (!property_value(properties, id))
+        store(properties, id, json_array());
+    if (text)
+        json_array_append_new(property_value(properties, id), record_string(text));
+}
+
+void property_forget(json_t *properties, enum property id)
+{
+    json_object_del(properties, property_table[id].key);
+}
+
+json_t *property_value(const json_t *properties, enum property id)
+{
+    return json_object_get(properties, property_table[id].key);
+}
+
+int64_t property_number(const json_t *properties, enum property id)
+{
+    return json_integer_value(property_value(properties, id));
+}
+
+double property_rate(const json_t *properties, enum property id)
+{
+    return json_number_value(property_value(properties, id));
+}
+
+bool property_flag(const json_t *properties, enum property id)
+{
+    const json_t *value = property_value(properties, id);
+    return json_is_true(value);
+}
+
+const char *property_text(const json_t *properties, enum property id)
+{
+    return json_string_value(property_value(properties, id));
+}
+
+void property_derive_pin_rate(json_t *properties, unsigned transfers_per_clock)
+{
+    double hertz = 1e3 * (double)property_number(properties, PROP_MEMORY_CLOCK);
+    double bytes = (double)property_number(properties, PROP_MEMORY_BUS) / 8;
+    property_set_rate(properties, PROP_PIN_RATE, transfers_per_clock * hertz * bytes / 1e9);
+}
+
+void property_set_compute_mode(json_t *properties, int64_t mode)
+{
+    static const char *const modes[] = {"default", "exclusive-thread", "prohibited",
+                                        "exclusive-process"};
+    if (mode >= 0 && mode < (int64_t)COUNT_OF(modes))
+        property_set_text(properties, PROP_COMPUTE_MODE, modes[mode]);
+}

@@ -1,0 +1,193 @@
+#include "report/record.h"
+
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every LIST has this layout. It is copied in and out, because the pointer types differ. */
+typedef LIST(char) any_list;
+
+json_t *record_string(const char *bytes)
+{
+    json_t *string = json_string(bytes);
+    if (!string) {
+        char *ascii = text_copy(bytes);
+        for (unsigned char *at = (unsigned char *)ascii; *at; at++)
+            *at = *at < 128 ? *at : '?';
+        string = json_string(ascii);
+        free(ascii);
+    }
+    return string;
+}
+
+static size_t value_size(const struct field *field)
+{
+    static const size_t sizes[] = {
+        [FIELD_TEXT] = sizeof(char *), [FIELD_INTEGER] = sizeof(int64_t),
+        [FIELD_REAL] = sizeof(double), [FIELD_FLAG] = sizeof(bool),
+        [FIELD_CHOICE] = sizeof(int),  [FIELD_JSON] = sizeof(json_t *),
+    };
+    const struct record *record = field->detail;
+    return field->type == FIELD_RECORD ? record->size : sizes[field->type];
+}
+
+static any_list load_list(const void *member)
+{
+    any_list list;
+    memcpy(&list, member, sizeof list);
+    return list;
+}
+
+static bool is_unknown(const struct field *field, const char *member)
+{
+    if (field->options & FIELD_LIST)
+        return load_list(member).count == 0;
+    if (field->type == FIELD_RECORD) {
+        const struct record *record = field->detail;
+        for (size_t i = 0; i < record->field_count; i++) {
+            if (!is_unknown(&record->fields[i], member + record->fields[i].offset))
+                return false;
+        }
+        return true;
+    }
+    static const char zeros[sizeof(int64_t)];
+    return memcmp(member, zeros, value_size(field)) == 0;
+}
+
+static json_t *write_value(const struct field *field, const void *value)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        return record_string(*(char *const *)value ? *(char *const *)value : "");
+    case FIELD_INTEGER:
+        return json_integer(*(const int64_t *)value);
+    case FIELD_REAL:
+        return json_real(*(const double *)value);
+    case FIELD_FLAG:
+        return json_boolean(*(const bool *)value);
+    case FIELD_CHOICE:
+        return json_string(((const char *const *)field->detail)[*(const int *)value]);
+    case FIELD_JSON:
+        return *(json_t *const *)value ? json_incref(*(json_t *const *)value) : json_object();
+    case FIELD_RECORD:
+        return record_write(field->detail, value);
+    }
+    return NULL;
+}
+
+static json_t *write_list(const struct field *field, any_list list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list.count; i++)
+        json_array_append_new(array, write_value(field, list.at + i * value_size(field)));
+    return array;
+}
+
+json_t *record_write(const struct record *record, const void *object)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        const char *member = (const char *)object + field->offset;
+        if (!(field->options & FIELD_ALWAYS) && is_unknown(field, member))
+            continue;
+        json_object_set_new(json, field->key,
+                            field->options & FIELD_LIST ? write_list(field, load_list(member))
+                                                        : write_value(field, member));
+    }
+    return json;
+}
+
+static bool read_choice(const char *const *names, const char *name, int *choice)
+{
+    for (int i = 0; names[i]; i++) {
+        if (text_equal(names[i], name)) {
+            *choice = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_value(const struct field *field, json_t *json, void *value)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        text_replace(value, text_copy(json_string_value(json)));
+        return json_is_string(json);
+    case FIELD_INTEGER:
+        *(int64_t *)value = json_integer_value(json);
+        return json_is_integer(json);
+    case FIELD_REAL:
+        *(double *)value = json_number_value(json);
+        return json_is_number(json);
+    case FIELD_FLAG:
+        *(bool *)value = json_is_true(json);
+        return json_is_boolean(json);
+    case FIELD_CHOICE:
+        return read_choice(field->detail, json_string_value(json), value);
+    case FIELD_JSON:
+        json_decref(*(json_t **)value);
+        *(json_t **)value = json_incref(json);
+        return json_is_object(json);
+    case FIELD_RECORD:
+        return record_read(field->detail, json, value);
+    }
+    return false;
+}
+
+static bool read_list(const struct field *field, const json_t *array, void *member)
+{
+    any_list list = load_list(member);
+    size_t size = value_size(field);
+    bool good = json_is_array(array);
+    for (size_t i = 0; good && i < json_array_size(array); i++) {
+        list.at = list_grow(list.at, list.count, size);
+        good = read_value(field, json_array_get(array, i), list.at + size * list.count++);
+    }
+    memcpy(member, &list, sizeof list);
+    return good;
+}
+
+bool record_read(const struct record *record, const json_t *json, void *object)
+{
+    bool good = json_is_object(json);
+    for (size_t i = 0; good && i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        char *member = (char *)object + field->offset;
+        json_t *value = json_object_get(json, field->key);
+        if (value)
+            good = field->options & FIELD_LIST ? read_list(field, value, member)
+                                               : read_value(field, value, member);
+    }
+    return good;
+}
+
+static void free_value(const struct field *field, void *value)
+{
+    if (field->type == FIELD_TEXT)
+        free(*(char **)value);
+    else if (field->type == FIELD_JSON)
+        json_decref(*(json_t **)value);
+    else if (field->type == FIELD_RECORD)
+        record_clear(field->detail, value);
+}
+
+void record_clear(const struct record *record, void *object)
+{
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        char *member = (char *)object + field->offset;
+        if (field->options & FIELD_LIST) {
+            any_list list = load_list(member);
+            for (size_t item = 0; item < list.count; item++)
+                free_value(field, list.at + item * value_size(field));
+            free(list.at);
+        } else {
+            free_value(field, member);
+        }
+    }
+    memset(object, 0, record->size);
+}

@@ -1,0 +1,64 @@
+/*
+ * Structs to and from JSON. One table of fields describes a struct, and serves for writing, reading
+ * and freeing it. A member that is zero is unknown, and is left out.
+ */
+#ifndef GPUVET_REPORT_RECORD_H
+#define GPUVET_REPORT_RECORD_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum field_type {
+    FIELD_TEXT,    /* char *, owned */
+    FIELD_INTEGER, /* int64_t */
+    FIELD_REAL,    /* double */
+    FIELD_FLAG,    /* bool */
+    FIELD_CHOICE,  /* an enum; `detail` is its names, ending in NULL */
+    FIELD_JSON,    /* json_t *, an owned object */
+    FIELD_RECORD,  /* a struct; `detail` is its struct record */
+};
+
+enum field_option {
+    FIELD_LIST = 1,   /* the member is a LIST of the type */
+    FIELD_ALWAYS = 2, /* written even when zero or empty */
+};
+
+struct field {
+    const char *key;
+    size_t offset;
+    enum field_type type;
+    unsigned options;
+    const void *detail;
+};
+
+struct record {
+    size_t size;
+    const struct field *fields;
+    size_t field_count;
+};
+
+/* The start of a row whose key is the member's name. */
+#define FIELD(owner, member, field_type) \
+    .key = #member, .offset = offsetof(struct owner, member), .type = field_type
+
+/* Defines `owner_record` from the table `owner_fields`. */
+#define RECORD(owner)                                                           \
+    const struct record owner##_record = {sizeof(struct owner), owner##_fields, \
+                                          sizeof owner##_fields / sizeof owner##_fields[0]}
+
+json_t *record_write(const struct record *record, const void *object);
+
+/*
+ * Sets the members that `json` has and leaves the others; lists grow. Unknown keys are ignored.
+ * False if a value has the wrong type.
+ */
+bool record_read(const struct record *record, const json_t *json, void *object);
+
+/* Frees what the object owns, and zeroes it. */
+void record_clear(const struct record *record, void *object);
+
+/* A JSON string for any bytes: where they are not UTF-8, those above 127 become '?'. */
+json_t *record_string(const char *bytes);
+
+#endif

@@ -1,0 +1,191 @@
+/*
+ * The report: measuring fills it, rules judge it, renderers print it. Member names are the keys of
+ * the gpuvet/1 format, which docs/report.md describes. Zero and NULL mean unknown. A struct owns
+ * its strings and lists; record_clear() frees them.
+ */
+#ifndef GPUVET_REPORT_REPORT_H
+#define GPUVET_REPORT_REPORT_H
+
+#include "base/status.h"
+#include "base/text.h"
+#include "report/property.h"
+#include "report/record.h"
+
+#define REPORT_SCHEMA "gpuvet/1"
+
+enum vendor { VENDOR_OTHER, VENDOR_NVIDIA, VENDOR_HYGON, VENDOR_AMD, VENDOR_INTEL, VENDOR_CPU };
+enum backend_status { BACKEND_ABSENT, BACKEND_OK, BACKEND_ERROR };
+enum result_status { RESULT_SKIPPED, RESULT_OK, RESULT_FAILED };
+enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL };
+enum verdict { VERDICT_UNTESTED, VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_NO_GPU };
+
+/* Why a link's state is no proof of a fault. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_VIRTUAL,  /* a virtual machine shows what its hypervisor chooses */
+    DOUBT_UNSEEN,   /* the port above the card cannot be read */
+    DOUBT_EXTERNAL, /* Thunderbolt or USB4 */
+    DOUBT_LAPTOP,   /* power saving and board design narrow links on purpose */
+    DOUBT_BYPASSED, /* data moved faster than this link could carry it */
+};
+
+#define VENDOR_BIT(vendor) (1U << (vendor))
+
+/* Something that went wrong in a worker. */
+struct fault {
+    enum status kind;
+    char *call;   /* the vendor call that was under way */
+    int64_t code; /* what it returned */
+    char *message;
+    char *output; /* the last thing that the worker printed */
+};
+
+/* A GPU as the PCI bus shows it, whether or not any runtime lists it. */
+struct card {
+    char *pci;
+    enum vendor vendor;
+    char *model; /* "10de:2330" */
+    char *driver;
+    char *hidden_by; /* why this process is not meant to see it */
+    bool listed;
+};
+
+struct host {
+    char *name;
+    char *os;
+    char *cpu;
+    char *sysroot;
+    bool virtual_machine;
+    bool container;
+    bool laptop;
+    char *gpu_sign; /* a file that shows an NVIDIA GPU with no PCI entry, as on WSL2 or a Jetson */
+    LIST(struct card) cards;
+};
+
+/* What became of one backend. */
+struct runtime {
+    char *name;
+    enum backend_status status;
+    char *reason;
+    char *library;
+    bool off_path; /* the loader alone would not have found the library */
+    text_list tried;
+    bool has_hardware; /* a GPU of a vendor that it serves is present */
+    struct fault fault;
+};
+
+/* A root or downstream port with its child. */
+struct hop {
+    char *port;
+    char *child;
+    int64_t port_max_gen, port_max_width;
+    int64_t child_max_gen, child_max_width;
+    int64_t gen, width; /* the best state seen */
+    bool inside_card;
+};
+
+/* The slowest hop between a card and the host. */
+struct link {
+    int64_t gen, width;
+    int64_t max_gen, max_width; /* what both of its ends support */
+    char *at;
+    bool under_load;
+    enum doubt doubt;
+    LIST(struct hop) hops; /* from the host down */
+};
+
+/* One direction's share of a result. */
+struct part {
+    char *test;
+    double value;
+};
+
+struct result {
+    char *test;
+    enum result_status status;
+    char *reason;
+    double value; /* the median of the samples */
+    char *unit;
+    char *counted;
+    int64_t size_bytes;
+    LIST(double) samples;
+    LIST(struct part) parts;
+    double ceiling;
+    bool verified;
+    int64_t verified_bytes;
+    char *clock;       /* "device" or "host" */
+    double host_value; /* the same work by the host's clock */
+    char *shape;
+    bool in_cache;
+    int64_t attempts;
+    text_list notes;
+    struct fault fault;
+};
+
+struct device {
+    char *id;
+    enum vendor vendor;
+    char *name;
+    char *arch;
+    char *pci;
+    json_t *properties;
+    struct link link;
+    char *kernels;           /* where the kernels in use came from */
+    text_list kernels_tried; /* each source that failed, and why */
+    bool kernels_unavailable;
+    int64_t busy_percent; /* other work, just before the tests */
+    bool numa_remote;
+    LIST(struct fault) faults; /* those outside any test */
+    LIST(struct result) results;
+};
+
+struct finding {
+    char *id;
+    enum severity severity;
+    char *device;
+    char *summary;
+    text_list evidence;
+    char *fix;
+};
+
+struct report {
+    char *schema;
+    char *version;
+    char *command;
+    char *created;
+    char *label;
+    double seconds;
+    bool interrupted;
+    bool cpu_fallback;
+    struct host host;
+    LIST(struct runtime) backends;
+    LIST(struct device) devices;
+    LIST(struct result) results; /* tests of several devices */
+    LIST(struct finding) findings;
+    enum verdict verdict;
+};
+
+extern const struct record fault_record, runtime_record, hop_record, result_record, device_record,
+    report_record;
+
+extern const char *const status_names[];
+extern const char *const vendor_names[];
+extern const char *const backend_status_names[];
+extern const char *const result_status_names[];
+extern const char *const severity_names[];
+extern const char *const verdict_names[];
+
+/* "NVIDIA", "Hygon" */
+const char *vendor_brand(enum vendor vendor);
+
+/* One line: the call, then what happened. The caller frees it. */
+char *fault_describe(const struct fault *fault);
+
+struct result *device_result(const struct device *device, const char *test);
+bool device_is_gpu(const struct device *device);
+bool device_was_measured(const struct device *device); /* some test gave a figure */
+bool device_has_failed(const struct device *device);   /* some call or test went wrong */
+
+bool report_is_query(const struct report *report);
+
+#endif

@@ -1,0 +1,157 @@
+/* The gpuvet/1 format. Keys and names here are a promise: add to them, never change them. */
+#include "report/report.h"
+
+const char *const status_names[] = {"ok",        "absent",      "unsupported", "busy",
+                                    "no-memory", "error",       "corrupt",     "hang",
+                                    "crash",     "interrupted", "internal",    NULL};
+const char *const vendor_names[] = {"other", "nvidia", "hygon", "amd", "intel", "cpu", NULL};
+const char *const backend_status_names[] = {"absent", "ok", "error", NULL};
+const char *const result_status_names[] = {"skipped", "ok", "failed", NULL};
+const char *const severity_names[] = {"info", "warn", "fail", NULL};
+const char *const verdict_names[] = {"untested", "pass", "warn", "fail", "no-gpu", NULL};
+static const char *const doubt_names[] = {"none",   "virtual",  "unseen", "external",
+                                          "laptop", "bypassed", NULL};
+
+static const struct field fault_fields[] = {
+    {FIELD(fault, kind, FIELD_CHOICE), .detail = status_names},
+    {FIELD(fault, call, FIELD_TEXT)},
+    {FIELD(fault, code, FIELD_INTEGER)},
+    {FIELD(fault, message, FIELD_TEXT)},
+    {FIELD(fault, output, FIELD_TEXT)},
+};
+RECORD(fault);
+
+static const struct field card_fields[] = {
+    {FIELD(card, pci, FIELD_TEXT)},
+    {FIELD(card, vendor, FIELD_CHOICE), FIELD_ALWAYS, vendor_names},
+    {FIELD(card, model, FIELD_TEXT)},
+    {FIELD(card, driver, FIELD_TEXT)},
+    {FIELD(card, hidden_by, FIELD_TEXT)},
+    {FIELD(card, listed, FIELD_FLAG), FIELD_ALWAYS},
+};
+static RECORD(card);
+
+static const struct field host_fields[] = {
+    {FIELD(host, name, FIELD_TEXT)},
+    {FIELD(host, os, FIELD_TEXT)},
+    {FIELD(host, cpu, FIELD_TEXT)},
+    {FIELD(host, sysroot, FIELD_TEXT)},
+    {FIELD(host, virtual_machine, FIELD_FLAG)},
+    {FIELD(host, container, FIELD_FLAG)},
+    {FIELD(host, laptop, FIELD_FLAG)},
+    {FIELD(host, gpu_sign, FIELD_TEXT)},
+    {FIELD(host, cards, FIELD_RECORD), FIELD_LIST, &card_record},
+};
+static RECORD(host);
+
+static const struct field runtime_fields[] = {
+    {FIELD(runtime, name, FIELD_TEXT)},
+    {FIELD(runtime, status, FIELD_CHOICE), FIELD_ALWAYS, backend_status_names},
+    {FIELD(runtime, reason, FIELD_TEXT)},
+    {FIELD(runtime, library, FIELD_TEXT)},
+    {FIELD(runtime, off_path, FIELD_FLAG)},
+    {FIELD(runtime, tried, FIELD_TEXT), FIELD_LIST},
+    {FIELD(runtime, has_hardware, FIELD_FLAG)},
+    {FIELD(runtime, fault, FIELD_RECORD), .detail = &fault_record},
+};
+RECORD(runtime);
+
+static const struct field hop_fields[] = {
+    {FIELD(hop, port, FIELD_TEXT)},
+    {FIELD(hop, child, FIELD_TEXT)},
+    {FIELD(hop, port_max_gen, FIELD_INTEGER)},
+    {FIELD(hop, port_max_width, FIELD_INTEGER)},
+    {FIELD(hop, child_max_gen, FIELD_INTEGER)},
+    {FIELD(hop, child_max_width, FIELD_INTEGER)},
+    {FIELD(hop, gen, FIELD_INTEGER)},
+    {FIELD(hop, width, FIELD_INTEGER)},
+    {FIELD(hop, inside_card, FIELD_FLAG)},
+};
+RECORD(hop);
+
+static const struct field link_fields[] = {
+    {FIELD(link, gen, FIELD_INTEGER)},
+    {FIELD(link, width, FIELD_INTEGER)},
+    {FIELD(link, max_gen, FIELD_INTEGER)},
+    {FIELD(link, max_width, FIELD_INTEGER)},
+    {FIELD(link, at, FIELD_TEXT)},
+    {FIELD(link, under_load, FIELD_FLAG), FIELD_ALWAYS},
+    {FIELD(link, doubt, FIELD_CHOICE), .detail = doubt_names},
+    {FIELD(link, hops, FIELD_RECORD), FIELD_LIST, &hop_record},
+};
+static RECORD(link);
+
+static const struct field part_fields[] = {
+    {FIELD(part, test, FIELD_TEXT)},
+    {FIELD(part, value, FIELD_REAL)},
+};
+static RECORD(part);
+
+static const struct field result_fields[] = {
+    {FIELD(result, test, FIELD_TEXT)},
+    {FIELD(result, status, FIELD_CHOICE), FIELD_ALWAYS, result_status_names},
+    {FIELD(result, reason, FIELD_TEXT)},
+    {FIELD(result, value, FIELD_REAL)},
+    {FIELD(result, unit, FIELD_TEXT)},
+    {FIELD(result, counted, FIELD_TEXT)},
+    {FIELD(result, size_bytes, FIELD_INTEGER)},
+    {FIELD(result, samples, FIELD_REAL), FIELD_LIST},
+    {FIELD(result, parts, FIELD_RECORD), FIELD_LIST, &part_record},
+    {FIELD(result, ceiling, FIELD_REAL)},
+    {FIELD(result, verified, FIELD_FLAG), FIELD_ALWAYS},
+    {FIELD(result, verified_bytes, FIELD_INTEGER)},
+    {FIELD(result, clock, FIELD_TEXT)},
+    {FIELD(result, host_value, FIELD_REAL)},
+    {FIELD(result, shape, FIELD_TEXT)},
+    {FIELD(result, in_cache, FIELD_FLAG)},
+    {FIELD(result, attempts, FIELD_INTEGER)},
+    {FIELD(result, notes, FIELD_TEXT), FIELD_LIST},
+    {FIELD(result, fault, FIELD_RECORD), .detail = &fault_record},
+};
+RECORD(result);
+
+static const struct field device_fields[] = {
+    {FIELD(device, id, FIELD_TEXT)},
+    {FIELD(device, vendor, FIELD_CHOICE), FIELD_ALWAYS, vendor_names},
+    {FIELD(device, name, FIELD_TEXT)},
+    {FIELD(device, arch, FIELD_TEXT)},
+    {FIELD(device, pci, FIELD_TEXT)},
+    {FIELD(device, properties, FIELD_JSON), FIELD_ALWAYS},
+    {FIELD(device, link, FIELD_RECORD), .detail = &link_record},
+    {FIELD(device, kernels, FIELD_TEXT)},
+    {FIELD(device, kernels_tried, FIELD_TEXT), FIELD_LIST},
+    {FIELD(device, kernels_unavailable, FIELD_FLAG)},
+    {FIELD(device, busy_percent, FIELD_INTEGER)},
+    {FIELD(device, numa_remote, FIELD_FLAG)},
+    {FIELD(device, faults, FIELD_RECORD), FIELD_LIST, &fault_record},
+    {FIELD(device, results, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &result_record},
+};
+RECORD(device);
+
+static const struct field finding_fields[] = {
+    {FIELD(finding, id, FIELD_TEXT)},
+    {FIELD(finding, severity, FIELD_CHOICE), FIELD_ALWAYS, severity_names},
+    {FIELD(finding, device, FIELD_TEXT)},
+    {FIELD(finding, summary, FIELD_TEXT)},
+    {FIELD(finding, evidence, FIELD_TEXT), FIELD_LIST | FIELD_ALWAYS},
+    {FIELD(finding, fix, FIELD_TEXT)},
+};
+static RECORD(finding);
+
+static const struct field report_fields[] = {
+    {FIELD(report, schema, FIELD_TEXT)},
+    {FIELD(report, version, FIELD_TEXT)},
+    {FIELD(report, command, FIELD_TEXT)},
+    {FIELD(report, created, FIELD_TEXT)},
+    {FIELD(report, label, FIELD_TEXT)},
+    {FIELD(report, seconds, FIELD_REAL)},
+    {FIELD(report, interrupted, FIELD_FLAG)},
+    {FIELD(report, cpu_fallback, FIELD_FLAG)},
+    {FIELD(report, host, FIELD_RECORD), FIELD_ALWAYS, &host_record},
+    {FIELD(report, backends, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &runtime_record},
+    {FIELD(report, devices, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &device_record},
+    {FIELD(report, results, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &result_record},
+    {FIELD(report, findings, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &finding_record},
+    {FIELD(report, verdict, FIELD_CHOICE), FIELD_ALWAYS, verdict_names},
+};
+RECORD(report);

@@ -1,0 +1,207 @@
+/* From backends to the list of devices: ask each, merge their answers, keep what the plan names. */
+#include "run/station.h"
+
+#include "inspect/inspect.h"
+#include "os/console.h"
+
+#include <stdlib.h>
+
+/* The VENDOR_BITs of the machine's GPUs. */
+static unsigned vendors_present(const struct host *host, bool hidden_too)
+{
+    unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
+    LIST_EACH (const struct card, card, host->cards) {
+        if (hidden_too || !card->hidden_by)
+            present |= VENDOR_BIT(card->vendor);
+    }
+    return present;
+}
+
+static void describe(struct run *run, struct station *station, int ordinal)
+{
+    struct device *device = LIST_ADD(run->report->devices);
+    json_t *reply = NULL;
+    device->id = text_format("%s:%d", station->backend->name, ordinal);
+    device->properties = json_object();
+    if (station_resume(station, device) == STATUS_OK)
+        station_call(station, device, json_pack("{sssi}", "do", "describe", "ordinal", ordinal),
+                     &reply);
+    record_read(&device_record, reply, device);
+    json_decref(reply);
+    inspect_device(run->plan->root, &run->report->host, device);
+}
+
+static void ask_backend(struct run *run, const struct backend *backend)
+{
+    struct station *station = LIST_ADD(run->stations);
+    struct runtime *runtime = LIST_ADD(run->report->backends);
+    station->backend = backend;
+    station->present = vendors_present(&run->report->host, true);
+    station->worker.timeout = run->plan->timeout;
+
+    run_progress(run, backend->name, "starting");
+    enum status status = station_start(station, runtime);
+    text_replace(&runtime->name, text_copy(backend->name));
+    runtime->has_hardware = backend->vendors & vendors_present(&run->report->host, false);
+    runtime->status = status == STATUS_OK       ? BACKEND_OK
+                      : status == STATUS_ABSENT ? BACKEND_ABSENT
+                                                : BACKEND_ERROR;
+    if (status != STATUS_OK)
+        runtime->reason = fault_describe(&runtime->fault);
+
+    int count = station->device_count;
+    for (int ordinal = 0; ordinal < count && !os_console_interrupted(); ordinal++)
+        describe(run, station, ordinal);
+}
+
+static bool is_wanted(const struct plan *plan, const struct backend *backend)
+{
+    if (plan->backends.count)
+        return text_list_has(&plan->backends, backend->name);
+    LIST_EACH (char *, name, plan->devices) {
+        if (text_contains_any_case(*name, phrase_format("%s:", backend->name).at))
+            return true;
+    }
+    return backend_is_for_gpus(backend);
+}
+
+/* The CPU stands in only where no driver could be at fault: none answered, and none has a card. */
+static bool has_no_gpu(const struct run *run)
+{
+    unsigned present = vendors_present(&run->report->host, true);
+    for (const struct backend *const *backend = backends; *backend; backend++) {
+        if ((*backend)->vendors & present)
+            return false;
+    }
+    LIST_EACH (const struct runtime, runtime, run->report->backends) {
+        if (runtime->fault.kind != STATUS_ABSENT && runtime->fault.kind != STATUS_ERROR)
+            return false;
+    }
+    return true;
+}
+
+static bool has_hardware(const struct run *run, const struct station *station)
+{
+    return run->report->backends.at[station - run->stations.at].has_hardware;
+}
+
+/* Whether another backend has the better claim to the same card. */
+static bool is_echo(const struct run *run, const struct device *device)
+{
+    const struct station *mine = run_station_of(run, device);
+    LIST_EACH (const struct device, other, run->report->devices) {
+        const struct station *theirs = run_station_of(run, other);
+        if (!device_is_gpu(device) || theirs->backend->precedence <= mine->backend->precedence)
+            continue;
+        if (device->pci ? pci_same_card(device->pci, other->pci)
+                        : device->vendor == other->vendor ||
+                              (!has_hardware(run, mine) && has_hardware(run, theirs)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named(const struct device *device, const char *name)
+{
+    const char *uuid = property_text(device->properties, PROP_UUID);
+    char *pci = pci_normalize(name);
+    bool named = text_equal_any_case(device->id, name) || text_equal(device->pci, pci) ||
+                 text_equal_any_case(uuid, name) ||
+                 text_equal_any_case(uuid, phrase_format("GPU-%s", name).at);
+    free(pci);
+    return named;
+}
+
+static bool is_unchosen(const struct run *run, const struct device *device)
+{
+    LIST_EACH (char *, name, run->plan->devices) {
+        if (is_named(device, *name))
+            return false;
+    }
+    return run->plan->devices.count > 0;
+}
+
+static void drop_devices(struct run *run, bool (*drops)(const struct run *, const struct device *))
+{
+    struct report *report = run->report;
+    bool *dropped = heap_zeroed(report->devices.count * sizeof *dropped);
+    for (size_t i = 0; i < report->devices.count; i++)
+        dropped[i] = drops(run, &report->devices.at[i]);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < report->devices.count; i++) {
+        if (dropped[i])
+            record_clear(&device_record, &report->devices.at[i]);
+        else
+            report->devices.at[kept++] = report->devices.at[i];
+    }
+    report->devices.count = kept;
+    free(dropped);
+}
+
+/* What can be told of a device only beside the bus and the other devices. */
+static void relate(struct run *run, struct device *device)
+{
+    const struct backend *backend = run_station_of(run, device)->backend;
+    json_t *properties = device->properties;
+    LIST_EACH (struct card, card, run->report->host.cards) {
+        if (pci_same_card(card->pci, device->pci)) {
+            card->listed = true;
+            text_replace(&card->hidden_by, NULL);
+        }
+    }
+    LIST_EACH (const struct device, other, run->report->devices) {
+        if (other != device && pci_same_card(other->pci, device->pci))
+            property_set(properties, PROP_PARTITION, true);
+    }
+
+    /* A runtime's own arithmetic does not hold for a card that it only imitates. */
+    bool foreign = !(backend->vendors & VENDOR_BIT(device->vendor));
+    if (foreign)
+        property_forget(properties, PROP_CORES_PER_UNIT);
+    if (foreign || property_flag(properties, PROP_PARTITION) ||
+        property_flag(properties, PROP_INTEGRATED))
+        property_forget(properties, PROP_PIN_RATE);
+}
+
+static char *find_unknown_name(const struct run *run)
+{
+    const struct report *report = run->report;
+    LIST_EACH (char *, name, run->plan->devices) {
+        struct text choices = {0};
+        bool known = false;
+        LIST_EACH (const struct device, device, report->devices) {
+            known = known || is_named(device, *name);
+            text_join(&choices, ", ", device->id);
+            if (device->pci)
+                text_add(&choices, " (%s)", device->pci);
+        }
+        /* With no device at all, the report's account of each backend is the better answer. */
+        char *complaint = NULL;
+        if (!known && choices.at && !os_console_interrupted())
+            complaint = text_format("unknown device '%s'; choose from %s", *name, choices.at);
+        free(choices.at);
+        if (complaint)
+            return complaint;
+    }
+    return NULL;
+}
+
+char *run_discover(struct run *run)
+{
+    struct report *report = run->report;
+    for (const struct backend *const *backend = backends; *backend; backend++) {
+        if (is_wanted(run->plan, *backend) && !os_console_interrupted())
+            ask_backend(run, *backend);
+    }
+    report->cpu_fallback = run->plan->cpu_fallback && !run->plan->devices.count && has_no_gpu(run);
+    if (report->cpu_fallback)
+        ask_backend(run, backend_find("cpu"));
+
+    drop_devices(run, is_echo);
+    LIST_EACH (struct device, device, report->devices)
+        relate(run, device);
+    char *complaint = find_unknown_name(run);
+    drop_devices(run, is_unchosen);
+    return complaint;
+}

@@ -1,0 +1,57 @@
+/* One backend's workers, which are started again whenever one is needed and none is alive. */
+#ifndef GPUVET_RUN_STATION_H
+#define GPUVET_RUN_STATION_H
+
+#include "run/run.h"
+#include "worker/worker.h"
+
+struct station {
+    const struct backend *backend;
+    unsigned present; /* as backend->load takes it */
+    int device_count;
+    struct worker worker;
+    struct worker monitor; /* apart, so that its crash costs no measurement */
+    bool lost;             /* the runtime would not start again */
+    bool monitor_lost;
+};
+
+/* One run's state, shared by the files of this layer. */
+struct run {
+    const struct plan *plan;
+    struct report *report;
+    LIST(struct station) stations; /* in step with report->backends */
+};
+
+/* Makes sure of a worker whose runtime has started. `runtime` gets the library and the fault. */
+enum status station_start(struct station *station, struct runtime *runtime);
+
+/* The same for a device's sake: a failure becomes one of its faults, and loses the station. */
+enum status station_resume(struct station *station, struct device *device);
+
+/* Sends a request; a failure becomes one of the device's faults. `reply` may be NULL. */
+enum status station_call(struct station *station, struct device *device, json_t *request,
+                         json_t **reply);
+
+/* Leaves `telemetry` zeroed if the backend has no monitor, or it does not answer. */
+void station_monitor(struct station *station, const struct device *device,
+                     struct telemetry *telemetry);
+
+void station_stop(struct station *station);
+
+struct station *run_station_of(const struct run *run, const struct device *device);
+int device_ordinal(const struct device *device);
+void run_progress(const struct run *run, const char *subject, const char *activity);
+
+/* discover.c: lists and describes the devices that the plan is about, each once. */
+char *run_discover(struct run *run);
+
+/* observe.c: what is read of a card from outside its worker. */
+void run_observe_idle(const struct run *run, struct device *device);
+void run_observe_load(const struct run *run, struct device *device);
+/* Gives earlier work a moment to fall below `percent`, and records what remains. */
+void run_observe_busy(const struct run *run, struct device *device, int percent);
+
+/* exercise.c: runs the chosen tests. A test that has a figure already keeps the better one. */
+void run_exercise(const struct run *run, struct device *device, const bool chosen[TEST_COUNT]);
+
+#endif

@@ -1,0 +1,33 @@
+#include "worker/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct field telemetry_fields[] = {
+    {FIELD(telemetry, driver_version, FIELD_TEXT)},
+    {FIELD(telemetry, busy_percent, FIELD_INTEGER)},
+    {FIELD(telemetry, hop, FIELD_RECORD), .detail = &hop_record},
+};
+RECORD(telemetry);
+
+struct text protocol_line(json_t *message)
+{
+    struct text line = {0};
+    char *json = json_dumps(message, JSON_COMPACT);
+    text_add(&line, "%s\n", json ? json : "");
+    free(json);
+    json_decref(message);
+    return line;
+}
+
+json_t *protocol_take(struct text *inbox)
+{
+    char *end = inbox->at ? memchr(inbox->at, '\n', inbox->length) : NULL;
+    if (!end)
+        return NULL;
+    size_t length = (size_t)(end - inbox->at) + 1;
+    json_t *message = json_loadb(inbox->at, length, 0, NULL);
+    inbox->length -= length;
+    memmove(inbox->at, end + 1, inbox->length + 1);
+    return message ? message : json_object(); /* A garbled line says nothing. */
+}

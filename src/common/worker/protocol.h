@@ -1,0 +1,35 @@
+/*
+ * What parent and worker say to each other: one JSON object a line.
+ *
+ * The parent sends {"do": VERB, ...} and waits. The worker may send any number of notes,
+ * {"call": NAME} before a vendor call and {"load": BOOL} around traffic on the link, and then one
+ * reply, {"reply": BODY}, with "fault" added if the request failed.
+ *
+ *   hello     version
+ *   load      backend, present         -> struct runtime
+ *   count                              -> count
+ *   describe  ordinal                  -> struct device
+ *   open      ordinal, device, [cpus]  -> near
+ *   kernels   source, [target]
+ *   prove
+ *   measure   test, bytes              -> struct result
+ *   close
+ *   monitor   backend, pci             -> struct telemetry
+ */
+#ifndef GPUVET_WORKER_PROTOCOL_H
+#define GPUVET_WORKER_PROTOCOL_H
+
+#include "backend.h"
+
+/* As the first argument, makes the program a worker. */
+#define WORKER_FLAG "--gpuvet-worker"
+
+extern const struct record telemetry_record;
+
+/* Takes the message, and gives its line. The caller frees it. */
+struct text protocol_line(json_t *message);
+
+/* Removes the first whole line from the inbox and parses it; NULL if none has arrived yet. */
+json_t *protocol_take(struct text *inbox);
+
+#endif

@@ -1,0 +1,221 @@
+#include "worker/server.h"
+
+#include "measure/data.h"
+#include "measure/measure.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "vendor/call.h"
+#include "worker/protocol.h"
+
+#include <stdlib.h>
+
+static const struct backend *backend;
+static int device_count;
+static struct rig rig;
+
+static void send_message(json_t *message)
+{
+    struct text line = protocol_line(message);
+    os_channel_send(line.at, line.length);
+    free(line.at);
+}
+
+static struct phrase announced;
+
+/* A run of one call is announced now and then, so that announcing does not slow the enqueueing. */
+static void announce_call(const char *call)
+{
+    static double when;
+    double now = os_clock_now();
+    if (text_equal(call, announced.at) && now - when < 0.05)
+        return;
+    announced = phrase_format("%s", call);
+    when = now;
+    send_message(json_pack("{ss}", "call", call));
+}
+
+static void announce_load(bool loaded)
+{
+    send_message(json_pack("{sb}", "load", loaded));
+}
+
+static const char *text_of(const json_t *request, const char *key)
+{
+    return json_string_value(json_object_get(request, key));
+}
+
+static json_int_t number_of(const json_t *request, const char *key)
+{
+    return json_integer_value(json_object_get(request, key));
+}
+
+/* Writes the object as the reply, and clears it. */
+static json_t *reply_with(const struct record *record, void *object)
+{
+    json_t *reply = record_write(record, object);
+    record_clear(record, object);
+    return reply;
+}
+
+static enum status serve_hello(const json_t *request, json_t **reply)
+{
+    (void)reply;
+    if (!text_equal(text_of(request, "version"), GPUVET_VERSION))
+        return call_fail(STATUS_INTERNAL, "it is gpuvet %s", GPUVET_VERSION);
+    return STATUS_OK;
+}
+
+static enum status serve_load(const json_t *request, json_t **reply)
+{
+    struct runtime runtime = {0};
+    backend = backend_find(text_of(request, "backend"));
+    enum status status = backend->load((unsigned)number_of(request, "present"), &runtime);
+    *reply = reply_with(&runtime_record, &runtime);
+    return status;
+}
+
+static enum status serve_count(const json_t *request, json_t **reply)
+{
+    (void)request;
+    TRY(backend->count(&device_count));
+    if (device_count <= 0)
+        return call_fail(STATUS_ABSENT, "the runtime lists no device");
+    *reply = json_pack("{si}", "count", device_count);
+    return STATUS_OK;
+}
+
+static void describe_peers(int ordinal, json_t *properties)
+{
+    for (int peer = 0; backend->can_reach && peer < device_count; peer++) {
+        bool can = false;
+        if (peer == ordinal)
+            continue;
+        if (backend->can_reach(ordinal, peer, &can) != STATUS_OK) {
+            property_forget(properties, PROP_PEERS);
+            return;
+        }
+        struct phrase id = phrase_format("%s:%d", backend->name, peer);
+        property_add_text(properties, PROP_PEERS, can ? id.at : NULL);
+    }
+}
+
+static enum status serve_describe(const json_t *request, json_t **reply)
+{
+    int ordinal = (int)number_of(request, "ordinal");
+    struct device device = {.properties = json_object()};
+    enum status status = backend->describe(ordinal, &device);
+    if (status == STATUS_OK)
+        describe_peers(ordinal, device.properties);
+    *reply = reply_with(&device_record, &device);
+    return status;
+}
+
+/* If a card has dropped out since an earlier worker numbered them, its neighbour has its number. */
+static enum status confirm_identity(int ordinal, const char *pci)
+{
+    struct device now = {.properties = json_object()};
+    enum status status = backend->describe(ordinal, &now);
+    if (status == STATUS_OK && pci && !text_equal(now.pci, pci))
+        status = call_fail(STATUS_ERROR, "the runtime no longer lists %s", pci);
+    record_clear(&device_record, &now);
+    return status;
+}
+
+static enum status serve_open(const json_t *request, json_t **reply)
+{
+    int ordinal = (int)number_of(request, "ordinal");
+    const json_t *device = json_object_get(request, "device");
+
+    /* Before the context, so that the driver's own staging buffers are near the card too. */
+    *reply = json_pack("{sb}", "near", os_cpus_bind(text_of(request, "cpus")));
+    TRY(confirm_identity(ordinal, text_of(device, "pci")));
+    rig.on_link_load = announce_load;
+    return rig_open(&rig, backend, ordinal, json_object_get(device, "properties"));
+}
+
+static enum status serve_kernels(const json_t *request, json_t **reply)
+{
+    (void)reply;
+    return rig_load_kernels(&rig, (unsigned)number_of(request, "source"),
+                            text_of(request, "target"));
+}
+
+static enum status serve_prove(const json_t *request, json_t **reply)
+{
+    (void)request;
+    (void)reply;
+    return data_prove_checker(&rig);
+}
+
+static enum status serve_measure(const json_t *request, json_t **reply)
+{
+    struct result result = {0};
+    enum status status = measure_test(&rig, test_find(text_of(request, "test")),
+                                      (size_t)number_of(request, "bytes"), &result);
+    *reply = reply_with(&result_record, &result);
+    return status;
+}
+
+static enum status serve_close(const json_t *request, json_t **reply)
+{
+    (void)request;
+    (void)reply;
+    return rig_close(&rig);
+}
+
+static enum status serve_monitor(const json_t *request, json_t **reply)
+{
+    struct telemetry telemetry = {0};
+    backend = backend_find(text_of(request, "backend"));
+    enum status status = backend->monitor(text_of(request, "pci"), &telemetry);
+    *reply = reply_with(&telemetry_record, &telemetry);
+    return status;
+}
+
+static const struct {
+    const char *verb;
+    enum status (*serve)(const json_t *request, json_t **reply);
+} services[] = {
+    {"hello", serve_hello},       {"load", serve_load},       {"count", serve_count},
+    {"describe", serve_describe}, {"open", serve_open},       {"kernels", serve_kernels},
+    {"prove", serve_prove},       {"measure", serve_measure}, {"close", serve_close},
+    {"monitor", serve_monitor},
+};
+
+static enum status dispatch(const json_t *request, json_t **reply)
+{
+    for (size_t i = 0; i < COUNT_OF(services); i++) {
+        if (text_equal(services[i].verb, text_of(request, "do")))
+            return services[i].serve(request, reply);
+    }
+    return call_fail(STATUS_INTERNAL, "it does not know the request");
+}
+
+static void answer(const json_t *request)
+{
+    json_t *reply = NULL;
+    announced.at[0] = '\0';
+    enum status status = dispatch(request, &reply);
+
+    json_t *message = json_pack("{so}", "reply", reply ? reply : json_object());
+    if (status != STATUS_OK) {
+        struct fault fault = *call_fault();
+        fault.kind = status;
+        json_object_set_new(message, "fault", record_write(&fault_record, &fault));
+    }
+    send_message(message);
+}
+
+int worker_serve(void)
+{
+    struct text inbox = {0};
+    if (!os_channel_open())
+        return EXIT_USAGE;
+    call_set_listener(announce_call);
+    while (os_channel_receive(&inbox)) {
+        for (json_t *request; (request = protocol_take(&inbox)) != NULL; json_decref(request))
+            answer(request);
+    }
+    free(inbox.at);
+    return EXIT_PASS;
+}

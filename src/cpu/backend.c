@@ -1,0 +1,237 @@
+/*
+ * The CPU backend: the host's memory as a device, worked on by one pinned thread for each processor
+ * that the caller allows. Work is done by the time it is queued, so a mark is just the host's time.
+ */
+#include "backend.h"
+
+#include "cpu/loops.h"
+#include "kernel/team.h"
+#include "os/clock.h"
+#include "os/host.h"
+#include "vendor/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct cpu {
+    struct os_team *team;
+    const struct cpu_loops *loops;
+    double marks[BACKEND_MARKS];
+};
+
+struct job {
+    const struct cpu_loops *loops; /* NULL for the C library's copy */
+    const struct launch *launch;
+    char *to;
+    const char *from;
+    size_t bytes;
+    unsigned times;
+    const struct pattern *pattern;
+    kernel_word *sums; /* one for each member */
+};
+
+static const char *const sources[] = {"built-in", NULL};
+
+static const struct shape *const shapes[KERNEL_COUNT] = {
+    [KERNEL_WRITE] = (const struct shape[]){{1, 1}, {0, 0}},
+    [KERNEL_COPY] = (const struct shape[]){{4, 1}, {1, 1}, {2, 1}, {0, 0}},
+    [KERNEL_READ] = (const struct shape[]){{4, 1}, {2, 1}, {1, 1}, {0, 0}},
+    [KERNEL_CHECK] = (const struct shape[]){{1, 1}, {0, 0}},
+};
+
+static enum status cpu_load(unsigned present, struct runtime *runtime)
+{
+    (void)present;
+    (void)runtime;
+    return STATUS_OK;
+}
+
+static enum status cpu_count(int *devices)
+{
+    *devices = 1;
+    return STATUS_OK;
+}
+
+static enum status cpu_describe(int ordinal, struct device *device)
+{
+    (void)ordinal;
+    device->vendor = VENDOR_CPU;
+    device->name = os_host_cpu_name();
+    device->arch = os_host_machine();
+    if (!device->name)
+        device->name = text_copy("CPU");
+    property_set(device->properties, PROP_INTEGRATED, true);
+    property_set(device->properties, PROP_COMPUTE_UNITS, os_cpus_count());
+    property_set(device->properties, PROP_MEMORY, (int64_t)os_memory_total());
+    property_set(device->properties, PROP_L2, (int64_t)os_host_cache_bytes(2));
+    property_set(device->properties, PROP_L3, (int64_t)os_host_cache_bytes(3));
+    property_set_text(device->properties, PROP_TARGET, cpu_loops_usable(0)->name);
+    return STATUS_OK;
+}
+
+static enum status cpu_open(int ordinal, void **context)
+{
+    struct cpu *cpu = *context = heap_zeroed(sizeof *cpu);
+    (void)ordinal;
+    cpu->team = os_team_start(os_cpus_count(), true);
+    return STATUS_OK;
+}
+
+static enum status cpu_close(void *context)
+{
+    struct cpu *cpu = context;
+    os_team_end(cpu->team);
+    free(cpu);
+    return STATUS_OK;
+}
+
+static enum status cpu_load_kernels(void *context, unsigned source, const char *target)
+{
+    struct cpu *cpu = context;
+    (void)source;
+    (void)target;
+    cpu->loops = cpu_loops_usable(0);
+    return STATUS_OK;
+}
+
+static enum status cpu_free_bytes(void *context, size_t *bytes)
+{
+    (void)context;
+    *bytes = (size_t)os_memory_available();
+    return STATUS_OK;
+}
+
+/* Left untouched: each thread first writes its own slice, which places it on that thread's node. */
+static enum status cpu_allocate(void *context, struct buffer *buffer)
+{
+    (void)context;
+    buffer->host = os_memory_map(buffer->bytes);
+    return buffer->host ? STATUS_OK : call_fail(STATUS_NO_MEMORY, "the host is out of memory");
+}
+
+static enum status cpu_release(void *context, struct buffer *buffer)
+{
+    (void)context;
+    os_memory_unmap(buffer->host, buffer->bytes);
+    return STATUS_OK;
+}
+
+/* The loops take the slice's whole pages; the last member has the odd end as well. */
+static kernel_word run_slice(const struct job *job, struct slice slice)
+{
+    size_t pages = slice.bytes / PATTERN_PAGE_BYTES, odd = slice.bytes % PATTERN_PAGE_BYTES;
+    size_t start = slice.offset, end = start + slice.bytes - odd;
+    kernel_word sum = 0;
+
+    if (!job->loops) {
+        memcpy(job->to + start, job->from + start, slice.bytes);
+    } else if (job->launch->kernel == KERNEL_WRITE) {
+        job->loops->write(job->to + start, job->pattern, start / PATTERN_PAGE_BYTES, pages);
+        pattern_fill(job->pattern, job->to + end, end, odd);
+    } else if (job->launch->kernel == KERNEL_COPY) {
+        job->loops->copy(job->to + start, job->from + start, pages, job->launch->depth);
+        memcpy(job->to + end, job->from + end, odd);
+    } else {
+        sum = job->loops->read(job->from + start, pages, job->launch->depth);
+        for (size_t at = end; at < end + odd; at += sizeof sum)
+            sum += *(const kernel_word *)(job->from + at);
+    }
+    return sum;
+}
+
+/* Slices are independent, so a member repeats its own without waiting for the others. */
+static void work(void *argument, unsigned member, unsigned members)
+{
+    const struct job *job = argument;
+    struct slice slice = pattern_slice(job->bytes, member, members);
+    kernel_word sum = 0;
+    for (unsigned i = 0; i < job->times; i++)
+        sum = run_slice(job, slice);
+    if (job->sums)
+        job->sums[member] = sum;
+}
+
+static enum status cpu_copy(void *context, unsigned stream, const struct copy *copy, unsigned times)
+{
+    struct cpu *cpu = context;
+    struct job job = {.to = (char *)copy->to->host + copy->to_offset,
+                      .from = (char *)copy->from->host + copy->from_offset,
+                      .bytes = copy->bytes,
+                      .times = times};
+    (void)stream;
+    call_announce("memcpy");
+    os_team_run(cpu->team, work, &job);
+    return STATUS_OK;
+}
+
+static enum status cpu_launch(void *context, unsigned stream, const struct launch *launch,
+                              unsigned times)
+{
+    struct cpu *cpu = context;
+    struct pattern pattern;
+    void *from = launch->from ? launch->from->host : NULL;
+    (void)stream;
+    call_announce("cpu_kernel");
+    pattern_init(&pattern, launch->seed);
+    if (launch->kernel == KERNEL_CHECK) {
+        team_check(cpu->team, &pattern, from, 0, launch->bytes, launch->to->host);
+        return STATUS_OK;
+    }
+
+    unsigned members = os_team_size(cpu->team);
+    struct job job = {
+        cpu->loops,    launch, launch->to->host, from,
+        launch->bytes, times,  &pattern,         heap_zeroed(members * sizeof(kernel_word))};
+    os_team_run(cpu->team, work, &job);
+    if (launch->kernel == KERNEL_READ) {
+        kernel_word *total = launch->to->host;
+        *total = 0;
+        for (unsigned member = 0; member < members; member++)
+            *total += job.sums[member];
+    }
+    free(job.sums);
+    return STATUS_OK;
+}
+
+static enum status cpu_mark(void *context, unsigned stream, unsigned mark)
+{
+    struct cpu *cpu = context;
+    (void)stream;
+    cpu->marks[mark] = os_clock_now();
+    return STATUS_OK;
+}
+
+static enum status cpu_wait(void *context, unsigned mark)
+{
+    (void)context;
+    (void)mark;
+    return STATUS_OK;
+}
+
+static enum status cpu_elapsed(void *context, unsigned from, unsigned to, double *seconds)
+{
+    const struct cpu *cpu = context;
+    *seconds = cpu->marks[to] - cpu->marks[from];
+    return STATUS_OK;
+}
+
+const struct backend cpu_backend = {
+    .name = "cpu",
+    .vendors = VENDOR_BIT(VENDOR_CPU),
+    .kernel_sources = sources,
+    .shapes = shapes,
+    .load = cpu_load,
+    .count = cpu_count,
+    .describe = cpu_describe,
+    .open = cpu_open,
+    .close = cpu_close,
+    .load_kernels = cpu_load_kernels,
+    .free_bytes = cpu_free_bytes,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .copy = cpu_copy,
+    .launch = cpu_launch,
+    .mark = cpu_mark,
+    .wait = cpu_wait,
+    .elapsed = cpu_elapsed,
+};

@@ -1,0 +1,93 @@
+/*
+ * The body of the CPU's kernels. The including file defines LOOPS, LOOPS_NAME, `vector`, and
+ * vector_load, vector_load_any (unaligned), vector_add, vector_splat, vector_stream, stream_fence.
+ *
+ * Stores are non-temporal: an ordinary store first reads its line, which moves bytes that the test
+ * does not count. One core keeps more reads in flight when it follows several distant addresses,
+ * because each gets a prefetch stream of its own; hence the depth.
+ */
+#include "cpu/loops.h"
+
+#include <string.h>
+
+enum { LINE = 64 };
+
+#define EACH_LINE(line) for (size_t line = 0; line < PATTERN_PAGE_BYTES; line += LINE)
+#define EACH_VECTOR(at, line) for (size_t at = (line); at < (line) + LINE; at += sizeof(vector))
+
+static void write_pages(char *to, const struct pattern *pattern, size_t first_page, size_t pages)
+{
+    const char *places = (const char *)pattern->places;
+    for (size_t page = 0; page < pages; page++, to += PATTERN_PAGE_BYTES) {
+        vector key = vector_splat(pattern_page_key(pattern->seed, first_page + page));
+        EACH_LINE (line) {
+            EACH_VECTOR (at, line)
+                vector_stream(to + at, vector_add(key, vector_load_any(places + at)));
+        }
+    }
+    stream_fence();
+}
+
+/* Walks `depth` consecutive parts of `part` bytes each, a line of each in turn. */
+static inline void copy_parts(char *to, const char *from, size_t part, unsigned depth)
+{
+    for (size_t line = 0; line < part; line += LINE) {
+        for (unsigned k = 0; k < depth; k++) {
+            EACH_VECTOR (at, k * part + line)
+                vector_stream(to + at, vector_load(from + at));
+        }
+    }
+}
+
+static inline kernel_word read_parts(const char *from, size_t part, unsigned depth)
+{
+    vector sums[LOOPS_MOST_DEPTH];
+    for (unsigned k = 0; k < depth; k++)
+        sums[k] = vector_splat(0);
+    for (size_t line = 0; line < part; line += LINE) {
+        for (unsigned k = 0; k < depth; k++) {
+            EACH_VECTOR (at, k * part + line)
+                sums[k] = vector_add(sums[k], vector_load(from + at));
+        }
+    }
+
+    kernel_word words[sizeof(vector) / sizeof(kernel_word)], sum = 0;
+    for (unsigned k = 1; k < depth; k++)
+        sums[0] = vector_add(sums[0], sums[k]);
+    memcpy(words, &sums[0], sizeof words);
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
+        sum += words[i];
+    return sum;
+}
+
+/* An odd number of lines, so that the parts do not all fall into one cache set. */
+static size_t part_bytes(size_t pages, unsigned depth)
+{
+    size_t lines = pages * PATTERN_PAGE_BYTES / LINE / depth;
+    return lines ? (lines - 1 + lines % 2) * LINE : 0;
+}
+
+/* The depth is a constant in each call, so that the loop over it unrolls. */
+static void copy_pages(char *to, const char *from, size_t pages, unsigned depth)
+{
+    size_t part = part_bytes(pages, depth), done = depth > 1 ? part * depth : 0;
+    if (depth == 4)
+        copy_parts(to, from, part, 4);
+    else if (depth == 2)
+        copy_parts(to, from, part, 2);
+    copy_parts(to + done, from + done, pages * PATTERN_PAGE_BYTES - done, 1);
+    stream_fence();
+}
+
+static kernel_word read_pages(const char *from, size_t pages, unsigned depth)
+{
+    size_t part = part_bytes(pages, depth), done = depth > 1 ? part * depth : 0;
+    kernel_word sum = 0;
+    if (depth == 4)
+        sum = read_parts(from, part, 4);
+    else if (depth == 2)
+        sum = read_parts(from, part, 2);
+    return sum + read_parts(from + done, pages * PATTERN_PAGE_BYTES - done, 1);
+}
+
+const struct cpu_loops LOOPS = {LOOPS_NAME, write_pages, copy_pages, read_pages};

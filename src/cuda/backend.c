@@ -1,0 +1,177 @@
+/* The CUDA backend: contexts, memory and streams over the driver API. */
+#include "cuda/driver.h"
+
+#include "kernel/entry.h"
+
+#include <stdlib.h>
+
+struct cuda_gpu {
+    int handle;
+    cuda_context context;
+    cuda_stream streams[BACKEND_STREAMS];
+    cuda_event events[BACKEND_MARKS];
+    cuda_function functions[KERNEL_ENTRIES];
+};
+
+static const struct cuda_gpu *current;
+
+static enum status enter(const struct cuda_gpu *gpu)
+{
+    if (current != gpu)
+        TRY(CU(cuCtxSetCurrent, gpu->context));
+    current = gpu;
+    return STATUS_OK;
+}
+
+/* Error 46 also comes from broken installs, so it means "busy" only outside the default mode. */
+static enum status retain_context(struct cuda_gpu *gpu)
+{
+    int mode = CUDA_COMPUTEMODE_DEFAULT;
+    (void)CU(cuDeviceGetAttribute, &mode, CUDA_COMPUTE_MODE, gpu->handle);
+    enum status status = CU(cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle);
+    bool refused = status != STATUS_OK && call_fault()->code == CUDA_DEVICE_UNAVAILABLE;
+    return refused && mode != CUDA_COMPUTEMODE_DEFAULT ? STATUS_BUSY : status;
+}
+
+static enum status cuda_open(int ordinal, void **context)
+{
+    struct cuda_gpu *gpu = *context = heap_zeroed(sizeof *gpu);
+    TRY(CU(cuDeviceGet, &gpu->handle, ordinal));
+    TRY(retain_context(gpu));
+    TRY(enter(gpu));
+    for (size_t i = 0; i < BACKEND_STREAMS; i++)
+        TRY(CU(cuStreamCreate, &gpu->streams[i], CUDA_STREAM_NON_BLOCKING));
+    for (size_t i = 0; i < BACKEND_MARKS; i++)
+        TRY(CU(cuEventCreate, &gpu->events[i], 0));
+    return STATUS_OK;
+}
+
+/* Releasing the primary context destroys everything in it. */
+static enum status cuda_close(void *context)
+{
+    struct cuda_gpu *gpu = context;
+    enum status status = CU(cuDevicePrimaryCtxRelease, gpu->handle);
+    current = NULL;
+    free(gpu);
+    return status;
+}
+
+static enum status cuda_load_kernels(void *context, unsigned source, const char *target)
+{
+    struct cuda_gpu *gpu = context;
+    cuda_module module;
+    TRY(enter(gpu));
+    TRY(cuda_load_module(source, target, &module));
+    for (size_t i = 0; i < KERNEL_ENTRIES; i++)
+        TRY(CU(cuModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
+    return STATUS_OK;
+}
+
+static enum status cuda_free_bytes(void *context, size_t *bytes)
+{
+    size_t total;
+    TRY(enter(context));
+    return CU(cuMemGetInfo_v2, bytes, &total);
+}
+
+static enum status cuda_allocate(void *context, struct buffer *buffer)
+{
+    cuda_address address;
+    TRY(enter(context));
+    if (buffer->kind != MEMORY_DEVICE)
+        return CU(cuMemHostAlloc, &buffer->host, buffer->bytes, CUDA_MEMHOSTALLOC_PORTABLE);
+    TRY(CU(cuMemAlloc_v2, &address, buffer->bytes));
+    buffer->device = address;
+    return STATUS_OK;
+}
+
+static enum status cuda_release(void *context, struct buffer *buffer)
+{
+    TRY(enter(context));
+    return buffer->kind == MEMORY_DEVICE ? CU(cuMemFree_v2, buffer->device)
+                                         : CU(cuMemFreeHost, buffer->host);
+}
+
+static enum status copy_once(const struct copy *copy, cuda_stream stream)
+{
+    cuda_address to = copy->to->device + copy->to_offset;
+    cuda_address from = copy->from->device + copy->from_offset;
+    if (copy->from->kind != MEMORY_DEVICE)
+        return CU(cuMemcpyHtoDAsync_v2, to, (char *)copy->from->host + copy->from_offset,
+                  copy->bytes, stream);
+    if (copy->to->kind != MEMORY_DEVICE)
+        return CU(cuMemcpyDtoHAsync_v2, (char *)copy->to->host + copy->to_offset, from, copy->bytes,
+                  stream);
+    return CU(cuMemcpyDtoDAsync_v2, to, from, copy->bytes, stream);
+}
+
+static enum status cuda_copy(void *context, unsigned stream, const struct copy *copy,
+                             unsigned times)
+{
+    struct cuda_gpu *gpu = context;
+    TRY(enter(gpu));
+    while (times--)
+        TRY(copy_once(copy, gpu->streams[stream]));
+    return STATUS_OK;
+}
+
+static enum status cuda_launch(void *context, unsigned stream, const struct launch *launch,
+                               unsigned times)
+{
+    struct cuda_gpu *gpu = context;
+    struct kernel_call call;
+    TRY(enter(gpu));
+    TRY(kernel_prepare(launch, &call));
+    while (times--)
+        TRY(CU(cuLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1, KERNEL_THREADS, 1, 1,
+               0, gpu->streams[stream], call.arguments, NULL));
+    return STATUS_OK;
+}
+
+static enum status cuda_mark(void *context, unsigned stream, unsigned mark)
+{
+    struct cuda_gpu *gpu = context;
+    TRY(enter(gpu));
+    return CU(cuEventRecord, gpu->events[mark], gpu->streams[stream]);
+}
+
+static enum status cuda_wait(void *context, unsigned mark)
+{
+    struct cuda_gpu *gpu = context;
+    TRY(enter(gpu));
+    return CU(cuEventSynchronize, gpu->events[mark]);
+}
+
+static enum status cuda_elapsed(void *context, unsigned from, unsigned to, double *seconds)
+{
+    struct cuda_gpu *gpu = context;
+    float milliseconds;
+    TRY(enter(gpu));
+    TRY(CU(cuEventElapsedTime, &milliseconds, gpu->events[from], gpu->events[to]));
+    *seconds = milliseconds * 1e-3;
+    return STATUS_OK;
+}
+
+const struct backend cuda_backend = {
+    .name = "cuda",
+    .vendors = VENDOR_BIT(VENDOR_NVIDIA),
+    .precedence = 1, /* Other vendors imitate libcuda; NVIDIA imitates nobody's library. */
+    .kernel_sources = cuda_kernel_sources,
+    .shapes = kernel_shapes,
+    .load = cuda_load,
+    .count = cuda_count,
+    .describe = cuda_describe,
+    .can_reach = cuda_can_reach,
+    .monitor = cuda_monitor,
+    .open = cuda_open,
+    .close = cuda_close,
+    .load_kernels = cuda_load_kernels,
+    .free_bytes = cuda_free_bytes,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .copy = cuda_copy,
+    .launch = cuda_launch,
+    .mark = cuda_mark,
+    .wait = cuda_wait,
+    .elapsed = cuda_elapsed,
+};

@@ -1,0 +1,34 @@
+/* The loaded CUDA driver, shared by the files of this backend. */
+#ifndef GPUVET_CUDA_DRIVER_H
+#define GPUVET_CUDA_DRIVER_H
+
+#include "backend.h"
+#include "cuda/abi.h"
+#include "vendor/call.h"
+#include "vendor/loader.h"
+
+struct cuda_api {
+    CUDA_FUNCTIONS(LOADER_POINTER)
+};
+
+extern struct cuda_api cuda_api;
+extern enum vendor cuda_vendor; /* DTK ships a libcuda too */
+
+/* Announces a call, makes it, and gives its status. */
+#define CU(name, ...) (call_announce(#name), cuda_check(cuda_api.name(__VA_ARGS__)))
+
+enum status cuda_check(cuda_result result);
+
+enum status cuda_load(unsigned present, struct runtime *runtime);
+enum status cuda_count(int *devices);
+
+enum status cuda_describe(int ordinal, struct device *device);
+enum status cuda_can_reach(int ordinal, int peer, bool *can);
+
+extern const char *const cuda_kernel_sources[];
+/* Loads the kernels into the current context. */
+enum status cuda_load_module(unsigned source, const char *target, cuda_module *module);
+
+enum status cuda_monitor(const char *pci, struct telemetry *telemetry);
+
+#endif

@@ -1,0 +1,171 @@
+/* The HIP backend, for AMD cards under ROCm and Hygon's DCUs under DTK. */
+#include "hip/runtime.h"
+
+#include "kernel/entry.h"
+
+#include <stdlib.h>
+
+struct hip_gpu {
+    int ordinal;
+    hip_stream streams[BACKEND_STREAMS];
+    hip_event events[BACKEND_MARKS];
+    hip_module module;
+    hip_function functions[KERNEL_ENTRIES];
+};
+
+static enum status enter(const struct hip_gpu *gpu)
+{
+    return hip_enter(gpu->ordinal);
+}
+
+static enum status hip_open(int ordinal, void **context)
+{
+    struct hip_gpu *gpu = *context = heap_zeroed(sizeof *gpu);
+    gpu->ordinal = ordinal;
+    TRY(enter(gpu));
+    for (size_t i = 0; i < BACKEND_STREAMS; i++)
+        TRY(HIP(hipStreamCreateWithFlags, &gpu->streams[i], HIP_STREAM_NON_BLOCKING));
+    for (size_t i = 0; i < BACKEND_MARKS; i++)
+        TRY(HIP(hipEventCreate, &gpu->events[i]));
+    return STATUS_OK;
+}
+
+/* HIP has no context to release, so each thing goes by itself. */
+static enum status hip_close(void *context)
+{
+    struct hip_gpu *gpu = context;
+    TRY(enter(gpu));
+    for (size_t i = 0; i < BACKEND_MARKS; i++)
+        TRY(HIP(hipEventDestroy, gpu->events[i]));
+    for (size_t i = 0; i < BACKEND_STREAMS; i++)
+        TRY(HIP(hipStreamDestroy, gpu->streams[i]));
+    if (gpu->module)
+        TRY(HIP(hipModuleUnload, gpu->module));
+    free(gpu);
+    return STATUS_OK;
+}
+
+static enum status hip_load_kernels(void *context, unsigned source, const char *target)
+{
+    struct hip_gpu *gpu = context;
+    hip_module module;
+    TRY(enter(gpu));
+    TRY(hip_load_module(source, target, &module));
+    gpu->module = module;
+    for (size_t i = 0; i < KERNEL_ENTRIES; i++)
+        TRY(HIP(hipModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
+    return STATUS_OK;
+}
+
+static enum status hip_free_bytes(void *context, size_t *bytes)
+{
+    size_t total;
+    TRY(enter(context));
+    return HIP(hipMemGetInfo, bytes, &total);
+}
+
+/* HIP names both kinds of memory by a pointer, though the host may follow only one. */
+static void *pointer(const struct buffer *buffer, size_t offset)
+{
+    if (buffer->kind != MEMORY_DEVICE)
+        return (char *)buffer->host + offset;
+    return (void *)(uintptr_t)(buffer->device + offset); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static enum status hip_allocate(void *context, struct buffer *buffer)
+{
+    void *address;
+    TRY(enter(context));
+    if (buffer->kind != MEMORY_DEVICE)
+        return HIP(hipHostMalloc, &buffer->host, buffer->bytes, HIP_HOST_PORTABLE);
+    TRY(HIP(hipMalloc, &address, buffer->bytes));
+    buffer->device = (uintptr_t)address;
+    return STATUS_OK;
+}
+
+static enum status hip_release(void *context, struct buffer *buffer)
+{
+    TRY(enter(context));
+    return buffer->kind == MEMORY_DEVICE ? HIP(hipFree, pointer(buffer, 0))
+                                         : HIP(hipHostFree, buffer->host);
+}
+
+static enum status copy_once(const struct copy *copy, hip_stream stream)
+{
+    void *to = pointer(copy->to, copy->to_offset);
+    void *from = pointer(copy->from, copy->from_offset);
+    if (copy->from->kind != MEMORY_DEVICE)
+        return HIP(hipMemcpyHtoDAsync, to, from, copy->bytes, stream);
+    if (copy->to->kind != MEMORY_DEVICE)
+        return HIP(hipMemcpyDtoHAsync, to, from, copy->bytes, stream);
+    return HIP(hipMemcpyDtoDAsync, to, from, copy->bytes, stream);
+}
+
+static enum status hip_copy(void *context, unsigned stream, const struct copy *copy, unsigned times)
+{
+    struct hip_gpu *gpu = context;
+    TRY(enter(gpu));
+    while (times--)
+        TRY(copy_once(copy, gpu->streams[stream]));
+    return STATUS_OK;
+}
+
+static enum status hip_launch(void *context, unsigned stream, const struct launch *launch,
+                              unsigned times)
+{
+    struct hip_gpu *gpu = context;
+    struct kernel_call call;
+    TRY(enter(gpu));
+    TRY(kernel_prepare(launch, &call));
+    while (times--)
+        TRY(HIP(hipModuleLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1,
+                KERNEL_THREADS, 1, 1, 0, gpu->streams[stream], call.arguments, NULL));
+    return STATUS_OK;
+}
+
+static enum status hip_mark(void *context, unsigned stream, unsigned mark)
+{
+    struct hip_gpu *gpu = context;
+    TRY(enter(gpu));
+    return HIP(hipEventRecord, gpu->events[mark], gpu->streams[stream]);
+}
+
+static enum status hip_wait(void *context, unsigned mark)
+{
+    struct hip_gpu *gpu = context;
+    TRY(enter(gpu));
+    return HIP(hipEventSynchronize, gpu->events[mark]);
+}
+
+static enum status hip_elapsed(void *context, unsigned from, unsigned to, double *seconds)
+{
+    struct hip_gpu *gpu = context;
+    float milliseconds;
+    TRY(enter(gpu));
+    TRY(HIP(hipEventElapsedTime, &milliseconds, gpu->events[from], gpu->events[to]));
+    *seconds = milliseconds * 1e-3;
+    return STATUS_OK;
+}
+
+const struct backend hip_backend = {
+    .name = "hip",
+    .vendors = VENDOR_BIT(VENDOR_HYGON) | VENDOR_BIT(VENDOR_AMD),
+    .precedence = 2,
+    .kernel_sources = hip_kernel_sources,
+    .shapes = kernel_shapes,
+    .load = hip_load,
+    .count = hip_count,
+    .describe = hip_describe,
+    .can_reach = hip_can_reach,
+    .open = hip_open,
+    .close = hip_close,
+    .load_kernels = hip_load_kernels,
+    .free_bytes = hip_free_bytes,
+    .allocate = hip_allocate,
+    .release = hip_release,
+    .copy = hip_copy,
+    .launch = hip_launch,
+    .mark = hip_mark,
+    .wait = hip_wait,
+    .elapsed = hip_elapsed,
+};

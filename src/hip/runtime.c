@@ -1,0 +1,96 @@
+/* Finding ROCm's or DTK's runtime. */
+#include "hip/runtime.h"
+
+#include "os/file.h"
+#include "os/library.h"
+
+#include <stdlib.h>
+
+struct hip_api hip_api;
+struct hip_install hip_install;
+
+static const char *const dtk_names[] = {"libgalaxyhip.so.5", "libgalaxyhip.so", NULL};
+static const char *const rocm_names[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+                                         "libamdhip64.so", NULL};
+
+enum status hip_check(hip_result result)
+{
+    if (result == 0)
+        return STATUS_OK;
+    enum status status = result == HIP_OUT_OF_MEMORY ? STATUS_NO_MEMORY
+                         : result == HIP_NO_DEVICE   ? STATUS_ABSENT
+                                                     : STATUS_ERROR;
+    return call_returned(status, (int)result,
+                         hip_api.hipGetErrorString ? hip_api.hipGetErrorString(result) : NULL);
+}
+
+/* DTK is on the loader's path only after its env.sh has run, so its homes are searched too. */
+static void search_everywhere(struct search *search, const char *const *names)
+{
+    static const char *const variables[] = {"DTKROOT", "ROCM_PATH", "HIP_PATH"};
+    static const char *const folders[] = {"lib", "hip/lib", "lib64", NULL};
+    static const struct {
+        const char *parent, *name;
+    } homes[] = {
+        {"/opt", "dtk"},
+        {"/usr/local", "dtk"},
+        {"/public/software/compiler/dtk", "dtk"},
+        {"/opt", "rocm"},
+    };
+
+    if (!search->library)
+        text_list_add(search->tried,
+                      "%s on the loader's path, under DTKROOT, ROCM_PATH and HIP_PATH, and in the "
+                      "usual folders",
+                      names == dtk_names ? "libgalaxyhip" : "libamdhip64");
+    loader_try(search, NULL, names);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        loader_try_under(search, getenv(variables[i]), folders, names);
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        /* The unversioned link is the administrator's choice, so it comes first. */
+        loader_try_under(search, phrase_format("%s/%s", homes[i].parent, homes[i].name).at, folders,
+                         names);
+        loader_try_versions(search, homes[i].parent, phrase_format("%s-", homes[i].name).at,
+                            folders, names);
+    }
+}
+
+enum status hip_load(unsigned present, struct runtime *runtime)
+{
+    static const struct symbol symbols[] = {HIP_FUNCTIONS(LOADER_SYMBOL)
+                                                HIP_PROPERTY_FUNCTIONS(LOADER_SYMBOL)};
+    bool has_dcu = present & VENDOR_BIT(VENDOR_HYGON);
+    bool rocm_first = !has_dcu && (present & VENDOR_BIT(VENDOR_AMD));
+
+    struct search search = {.tried = &runtime->tried};
+    search_everywhere(&search, rocm_first ? rocm_names : dtk_names);
+    /* AMD's runtime sees no DCU, and its "no device" would hide why DTK's does not load. */
+    if (!(has_dcu && search.broken))
+        search_everywhere(&search, rocm_first ? dtk_names : rocm_names);
+    TRY(loader_finish(&search, "neither libamdhip64 (ROCm) nor libgalaxyhip (DTK) was found"));
+
+    /* DTK links AMD's names to its own library, so only the real file tells the vendor. */
+    runtime->library = os_library_path(search.library);
+    runtime->off_path = search.by_path;
+    const char *path = runtime->library ? runtime->library : "";
+    hip_install.library = search.library;
+    hip_install.folder = os_file_folder(path);
+    hip_install.vendor =
+        text_starts(os_file_name(path), "libgalaxyhip") ? VENDOR_HYGON : VENDOR_AMD;
+    return loader_bind(search.library, "", symbols, COUNT_OF(symbols), &hip_api);
+}
+
+/* No hipInit: every call starts the runtime, and ROCm 5's says "invalid device" for "none". */
+enum status hip_count(int *devices)
+{
+    return HIP(hipGetDeviceCount, devices);
+}
+
+enum status hip_enter(int ordinal)
+{
+    static int current = -1;
+    if (current != ordinal)
+        TRY(HIP(hipSetDevice, ordinal));
+    current = ordinal;
+    return STATUS_OK;
+}

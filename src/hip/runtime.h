@@ -1,0 +1,48 @@
+/* The loaded HIP runtime, shared by the files of this backend. */
+#ifndef GPUVET_HIP_RUNTIME_H
+#define GPUVET_HIP_RUNTIME_H
+
+#include "backend.h"
+#include "hip/abi.h"
+#include "vendor/call.h"
+#include "vendor/loader.h"
+
+struct hip_api {
+    HIP_FUNCTIONS(LOADER_POINTER)
+    HIP_PROPERTY_FUNCTIONS(LOADER_POINTER)
+};
+
+struct hip_install {
+    void *library;
+    char *folder; /* where the library really is */
+    enum vendor vendor;
+};
+
+extern struct hip_api hip_api;
+extern struct hip_install hip_install;
+
+/* Announces a call, makes it, and gives its status. */
+#define HIP(name, ...) (call_announce(#name), hip_check(hip_api.name(__VA_ARGS__)))
+
+/* Whether an optional function exists and succeeded. */
+#define HIP_ANSWERS(name, ...) (hip_api.name && HIP(name, __VA_ARGS__) == STATUS_OK)
+
+enum status hip_check(hip_result result);
+
+enum status hip_load(unsigned present, struct runtime *runtime);
+enum status hip_count(int *devices);
+
+/* Makes the device current, unless it is. */
+enum status hip_enter(int ordinal);
+
+enum status hip_describe(int ordinal, struct device *device);
+enum status hip_can_reach(int ordinal, int peer, bool *can);
+
+/* Corrects an AMD device's properties by what is known of its architecture. */
+void hip_apply_amd_facts(struct device *device);
+
+extern const char *const hip_kernel_sources[];
+/* Compiles the kernels, or reuses the last compilation, and loads them on the current device. */
+enum status hip_load_module(unsigned source, const char *target, hip_module *module);
+
+#endif
