@@ -113,7 +113,7 @@ GPU_PEERS: dict[str, Callable[[], Figures]] = {"CUDA driver": cuda_driver, "PyTo
 def run_gpu_peer(name: str) -> Figures:
     """The peer's figures, or none if it is not installed or sees no GPU."""
     done = subprocess.run([sys.executable, __file__, name], capture_output=True, text=True)
-    return json.loads(done.stdout) if done.returncode == 0 else {}
+    return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
 
 
 def run_likwid() -> Figures:

@@ -52,7 +52,9 @@ def summary(values: list[float]) -> str:
 
 
 def compare(program: str, device: Any, others: dict[str, Any], rounds: int) -> None:
-    taken = take_rounds({"gpuvet": partial(gpuvet_figures, program, device["id"]), **others}, rounds)
+    taken = take_rounds(
+        {"gpuvet": partial(gpuvet_figures, program, device["id"]), **others}, rounds
+    )
     ours = taken.pop("gpuvet")
     seconds = ours.pop("run_seconds")
     pin_rate = device["properties"].get("memory_pin_rate")

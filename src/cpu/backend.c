@@ -34,7 +34,7 @@ static const char *const sources[] = {"built-in", NULL};
 
 static const struct shape *const shapes[KERNEL_COUNT] = {
     [KERNEL_WRITE] = (const struct shape[]){{1, 1}, {0, 0}},
-    [KERNEL_COPY] = (const struct shape[]){{4, 1}, {1, 1}, {2, 1}, {0, 0}},
+    [KERNEL_COPY] = (const struct shape[]){{1, 1}, {2, 1}, {4, 1}, {0, 0}},
     [KERNEL_READ] = (const struct shape[]){{4, 1}, {2, 1}, {1, 1}, {0, 0}},
     [KERNEL_CHECK] = (const struct shape[]){{1, 1}, {0, 0}},
 };

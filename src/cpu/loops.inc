@@ -10,31 +10,32 @@
 
 #include <string.h>
 
-enum { LINE = 64 };
+/* A stream is followed for this many bytes at a time, with all loads ahead of the stores. */
+enum { BURST = 256, BURST_VECTORS = BURST / sizeof(vector) };
 
-#define EACH_LINE(line) for (size_t line = 0; line < PATTERN_PAGE_BYTES; line += LINE)
-#define EACH_VECTOR(at, line) for (size_t at = (line); at < (line) + LINE; at += sizeof(vector))
+#define EACH_VECTOR(i) for (size_t i = 0; i < BURST_VECTORS; i++)
 
 static void write_pages(char *to, const struct pattern *pattern, size_t first_page, size_t pages)
 {
     const char *places = (const char *)pattern->places;
     for (size_t page = 0; page < pages; page++, to += PATTERN_PAGE_BYTES) {
         vector key = vector_splat(pattern_page_key(pattern->seed, first_page + page));
-        EACH_LINE (line) {
-            EACH_VECTOR (at, line)
-                vector_stream(to + at, vector_add(key, vector_load_any(places + at)));
-        }
+        for (size_t at = 0; at < PATTERN_PAGE_BYTES; at += sizeof(vector))
+            vector_stream(to + at, vector_add(key, vector_load_any(places + at)));
     }
     stream_fence();
 }
 
-/* Walks `depth` consecutive parts of `part` bytes each, a line of each in turn. */
+/* Walks `depth` consecutive parts of `part` bytes each, a burst of each in turn. */
 static inline void copy_parts(char *to, const char *from, size_t part, unsigned depth)
 {
-    for (size_t line = 0; line < part; line += LINE) {
-        for (unsigned k = 0; k < depth; k++) {
-            EACH_VECTOR (at, k * part + line)
-                vector_stream(to + at, vector_load(from + at));
+    for (size_t burst = 0; burst < part; burst += BURST) {
+        for (size_t at = burst; at < depth * part; at += part) {
+            vector held[BURST_VECTORS];
+            EACH_VECTOR (i)
+                held[i] = vector_load(from + at + i * sizeof(vector));
+            EACH_VECTOR (i)
+                vector_stream(to + at + i * sizeof(vector), held[i]);
         }
     }
 }
@@ -44,10 +45,11 @@ static inline kernel_word read_parts(const char *from, size_t part, unsigned dep
     vector sums[LOOPS_MOST_DEPTH];
     for (unsigned k = 0; k < depth; k++)
         sums[k] = vector_splat(0);
-    for (size_t line = 0; line < part; line += LINE) {
-        for (unsigned k = 0; k < depth; k++) {
-            EACH_VECTOR (at, k * part + line)
-                sums[k] = vector_add(sums[k], vector_load(from + at));
+    for (size_t burst = 0; burst < part; burst += BURST) {
+        EACH_VECTOR (i) {
+            for (unsigned k = 0; k < depth; k++)
+                sums[k] =
+                    vector_add(sums[k], vector_load(from + k * part + burst + i * sizeof(vector)));
         }
     }
 
@@ -60,11 +62,11 @@ static inline kernel_word read_parts(const char *from, size_t part, unsigned dep
     return sum;
 }
 
-/* An odd number of lines, so that the parts do not all fall into one cache set. */
+/* An odd number of bursts, so that the parts do not all fall into one cache set. */
 static size_t part_bytes(size_t pages, unsigned depth)
 {
-    size_t lines = pages * PATTERN_PAGE_BYTES / LINE / depth;
-    return lines ? (lines - 1 + lines % 2) * LINE : 0;
+    size_t bursts = pages * PATTERN_PAGE_BYTES / BURST / depth;
+    return bursts ? (bursts - 1 + bursts % 2) * BURST : 0;
 }
 
 /* The depth is a constant in each call, so that the loop over it unrolls. */

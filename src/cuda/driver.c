@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include "os/library.h"
+#include "os/process.h"
 
 struct cuda_api cuda_api;
 enum vendor cuda_vendor;
@@ -37,6 +38,7 @@ enum status cuda_load(unsigned present, struct runtime *runtime)
     static const char *const names[] = {"libcuda.so.1", NULL};
     static const struct symbol symbols[] = {CUDA_FUNCTIONS(LOADER_SYMBOL)};
     (void)present;
+    os_process_default("CUDA_CACHE_DISABLE", "1"); /* or compiling leaves files in ~/.nv */
 
     struct search search = {.tried = &runtime->tried};
     text_list_add(&runtime->tried, "%s on the loader's path", names[0]);

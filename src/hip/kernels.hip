@@ -1,6 +1,7 @@
 /* The kernels for hiprtc and hipcc. They need no header, since DTK's and ROCm's differ. */
 #define KERNEL extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, KERNEL_THREADS)))
 #define KERNEL_INLINE static inline __attribute__((device, always_inline))
+#define ROLLED _Pragma("unroll 1")
 #define UNROLLED _Pragma("unroll")
 
 #define thread_index() __builtin_amdgcn_workitem_id_x()

@@ -3,6 +3,7 @@
 
 #include "os/file.h"
 #include "os/library.h"
+#include "os/process.h"
 
 #include <stdlib.h>
 
@@ -61,6 +62,7 @@ enum status hip_load(unsigned present, struct runtime *runtime)
                                                 HIP_PROPERTY_FUNCTIONS(LOADER_SYMBOL)};
     bool has_dcu = present & VENDOR_BIT(VENDOR_HYGON);
     bool rocm_first = !has_dcu && (present & VENDOR_BIT(VENDOR_AMD));
+    os_process_default("AMD_COMGR_CACHE", "0"); /* or compiling leaves files in ~/.cache */
 
     struct search search = {.tried = &runtime->tried};
     search_everywhere(&search, rocm_first ? rocm_names : dtk_names);

@@ -119,6 +119,14 @@ bool text_contains_any_case(const char *string, const char *part)
     return false;
 }
 
+size_t text_control_length(const char *string)
+{
+    const unsigned char *bytes = (const unsigned char *)string;
+    if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0)
+        return 2;
+    return bytes[0] < ' ' || bytes[0] == 0x7f;
+}
+
 char *text_trim(char *string)
 {
     const char *start = string + strspn(string, blanks);

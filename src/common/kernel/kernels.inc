@@ -1,25 +1,27 @@
 /*
  * The GPU kernels; abi.h says what they do. The including file defines KERNEL, KERNEL_INLINE,
- * UNROLLED, `item` (two words, x and y), thread_index, block_index, item_load and item_store.
+ * ROLLED, UNROLLED, `item` (two words, x and y), thread_index, block_index, item_load and
+ * item_store.
  *
  * A block works on a tile of `depth` consecutive pages, a thread on one item of each. So a warp's
  * accesses are contiguous, and a thread's place in the page never changes.
  */
 #include "abi.h"
 
-#define ARGUMENTS                                                                              \
-    void *__restrict__ to, const item *__restrict__ from, kernel_word items, kernel_word seed, \
-        unsigned blocks
+/* `to` and `from` may alias, as far as the compiler knows, so no store moves ahead of a load. */
+#define ARGUMENTS void *to, const item *from, kernel_word items, kernel_word seed, unsigned blocks
 
-#define EACH_TILE(at, depth)                                                                      \
-    for (kernel_word at = (kernel_word)block_index() * KERNEL_THREADS * (depth) + thread_index(); \
-         at < items; at += (kernel_word)blocks * KERNEL_THREADS * (depth))
+#define EACH_TILE(at, depth)                                                                \
+    ROLLED for (kernel_word at =                                                            \
+                    (kernel_word)block_index() * KERNEL_THREADS * (depth) + thread_index(); \
+                at < items; at += (kernel_word)blocks * KERNEL_THREADS * (depth))
 
 /* The thread's items in a whole tile, and in the last one, which may be short. */
 #define IS_WHOLE(at, depth) ((at) + KERNEL_THREADS * ((depth)-1) < items)
-#define EACH_OF_WHOLE(k, depth) UNROLLED for (unsigned k = 0; k < (depth); k++)
-#define EACH_OF_SHORT(i, at) for (kernel_word i = (at); i < items; i += KERNEL_THREADS)
+#define EACH_OF_WHOLE(k, depth) UNROLLED for (unsigned k = 0; k < MOST_DEPTH; k++) if (k < (depth))
+#define EACH_OF_SHORT(i, at) ROLLED for (kernel_word i = (at); i < items; i += KERNEL_THREADS)
 
+/* Loops run to this constant, as clang unrolls them before it inlines and learns the depth. */
 enum { MOST_DEPTH = 8 };
 
 KERNEL_INLINE kernel_word grid_index(void)
@@ -45,6 +47,7 @@ KERNEL_INLINE item pattern_item(kernel_word seed, kernel_word index, item keys)
 
 KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
 {
+    (void)from;
     item keys = place_keys(seed);
     EACH_TILE (at, depth) {
         EACH_OF_WHOLE (k, depth) {
@@ -57,6 +60,7 @@ KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
 
 KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
 {
+    (void)seed;
     EACH_TILE (at, depth) {
         if (IS_WHOLE(at, depth)) {
             item held[MOST_DEPTH];
@@ -73,6 +77,7 @@ KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
 
 KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
 {
+    (void)seed;
     kernel_word sum = 0;
     EACH_TILE (at, depth) {
         if (IS_WHOLE(at, depth)) {

@@ -50,12 +50,12 @@ static enum status prepare(struct trial *trial)
         lane->by_kernel = test->by_kernel;
         lane->copy = (struct copy){.to = to, .from = from, .bytes = trial->bytes};
         lane->launch = (struct launch){.kernel = test->kernel,
-                                       .to = to ? to : &rig->answers,
+                                       .to = test->flows[i].to == NOWHERE ? &rig->answers : to,
                                        .from = from,
                                        .bytes = trial->bytes,
                                        .seed = trial->seeds[i]};
         rig_shape(rig, &lane->launch, rig->backend->shapes[test->kernel][0]);
-        if (from)
+        if (test->flows[i].from != NOWHERE)
             TRY(data_fill(rig, from, trial->bytes, trial->seeds[i]));
     }
     return STATUS_OK;

@@ -78,12 +78,16 @@ enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal
         (size_t)GREATER(property_number(properties, PROP_L2), property_number(properties, PROP_L3));
     rig->shares_host_memory = property_flag(properties, PROP_INTEGRATED);
 
-    TRY(backend->open(ordinal, &rig->context));
+    /* A card with no room even for a context is full of somebody's work. */
+    enum status status = backend->open(ordinal, &rig->context);
+    if (status != STATUS_OK)
+        return status == STATUS_NO_MEMORY ? STATUS_BUSY : status;
     TRY(backend->free_bytes(rig->context, &rig->free_bytes));
     if (rig->free_bytes < least_free_bytes)
         return call_fail(STATUS_BUSY, "only %s of its memory is free",
                          units_bytes(rig->free_bytes).at);
     rig->team = os_team_start(LESSER(os_cpus_count(), MOST_HOST_THREADS), false);
+    TRY(allocate(rig, &rig->answers, MEMORY_DEVICE, most_answer_bytes(rig)));
     return allocate(rig, &rig->staging, MEMORY_PAGEABLE,
                     GREATER(least_staging_bytes, most_answer_bytes(rig)));
 }
@@ -91,7 +95,6 @@ enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal
 enum status rig_load_kernels(struct rig *rig, unsigned source, const char *target)
 {
     TRY(rig->backend->load_kernels(rig->context, source, target));
-    TRY(allocate(rig, &rig->answers, MEMORY_DEVICE, most_answer_bytes(rig)));
     rig->has_kernels = true;
     return STATUS_OK;
 }

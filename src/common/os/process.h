@@ -6,6 +6,9 @@
 
 struct os_process;
 
+/* Sets a variable of this process, unless the user has set it. */
+void os_process_default(const char *variable, const char *value);
+
 /* A path that starts this program again. */
 const char *os_process_self(void);
 

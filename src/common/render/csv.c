@@ -19,11 +19,12 @@ static void put_text(struct row *row, const char *column, const char *text)
     bool formula = *cell && strchr("=+-@\t\r", *cell);
 
     text_add(row->out, "%s%s%s", row->started ? "," : "", quoted ? "\"" : "", formula ? "'" : "");
-    for (; *cell; cell++) {
-        bool control = (unsigned char)*cell < ' ' && !strchr("\t\r\n", *cell);
+    while (*cell) {
+        size_t control = strchr("\t\r\n", *cell) ? 0 : text_control_length(cell);
         text_add_bytes(row->out, control ? "?" : cell, 1);
         if (*cell == '"')
             text_add_bytes(row->out, cell, 1);
+        cell += control ? control : 1;
     }
     text_add(row->out, "%s", quoted ? "\"" : "");
     row->started = true;

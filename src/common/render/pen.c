@@ -17,11 +17,10 @@ static void put_bytes(struct pen *pen, const char *bytes, size_t count)
 /* Writes the next character or its stand-in, and gives the bytes consumed. */
 static size_t put_next(struct pen *pen, const char *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    bool c1_control = bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0;
-    if (bytes[0] < ' ' || bytes[0] == 0x7f || c1_control) {
+    size_t control = text_control_length(text);
+    if (control) {
         put_bytes(pen, "?", 1);
-        return c1_control ? 2 : 1;
+        return control;
     }
     for (size_t i = 0; !pen->style.utf8 && i < COUNT_OF(symbols); i++) {
         if (text_starts(text, symbols[i].utf8)) {

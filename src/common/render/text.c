@@ -12,6 +12,12 @@ static void put_line(struct pen *pen, const char *heading, const char *text)
     pen_end_line(pen);
 }
 
+static void put_lines(struct pen *pen, const char *heading, const text_list *lines)
+{
+    LIST_EACH (char *, line, *lines)
+        put_line(pen, line == lines->at ? heading : "", *line);
+}
+
 static void put_preamble(struct pen *pen, const struct report *report)
 {
     if (report->label) {
@@ -47,8 +53,7 @@ static void put_backends(struct pen *pen, const struct report *report)
         pen_put(pen, "%s%s%s", backend_status_names[runtime->status], runtime->reason ? ": " : "",
                 runtime->reason ? runtime->reason : "");
         pen_end_line(pen);
-        LIST_EACH (char *, attempt, runtime->tried)
-            put_line(pen, "tried", *attempt);
+        put_lines(pen, "tried", &runtime->tried);
         if (runtime->library)
             put_line(pen, "loaded", runtime->library);
     }
@@ -103,10 +108,12 @@ static void put_finding(struct pen *pen, const struct finding *finding)
     pen_put(pen, "%s ", finding->summary);
     pen_ink(pen, INK_DIM, "[%s]", finding->id);
     pen_end_line(pen);
-    LIST_EACH (char *, evidence, finding->evidence)
-        put_line(pen, evidence == finding->evidence.at ? "seen" : "", *evidence);
-    if (finding->fix)
-        put_line(pen, "fix", finding->fix);
+    put_lines(pen, "seen", &finding->evidence);
+
+    text_list fix = {0};
+    text_list_split(&fix, finding->fix, "\n");
+    put_lines(pen, "fix", &fix);
+    text_list_free(&fix);
 }
 
 static bool is_blamed(const struct report *report, const struct device *device)
@@ -151,13 +158,13 @@ static void put_verdict(struct pen *pen, const struct report *report)
         const char *word;
         enum ink ink;
     } marks[] = {
-        [VERDICT_UNTESTED] = {"UNTESTED", INK_BOLD}, [VERDICT_PASS] = {"PASS", INK_GOOD},
-        [VERDICT_WARN] = {"WARN", INK_WARN},         [VERDICT_FAIL] = {"FAIL", INK_BAD},
-        [VERDICT_NO_GPU] = {"NO GPU", INK_BAD},
+        [VERDICT_UNTESTED] = {"UNTESTED", INK_BOLD},   [VERDICT_PASS] = {"PASS", INK_GOOD},
+        [VERDICT_WARN] = {"WARN", INK_WARN},           [VERDICT_FAIL] = {"FAIL", INK_BAD},
+        [VERDICT_NO_GPU] = {"NO USABLE GPU", INK_BAD},
     };
     pen_gap(pen);
     if (report->verdict == VERDICT_NO_GPU && report->devices.count == 0) {
-        pen_put(pen, "No usable GPU was found. To measure the CPU instead: gpuvet --backend cpu");
+        pen_put(pen, "To measure the CPU instead: gpuvet --backend cpu");
         pen_end_line(pen);
         pen_gap(pen);
     }

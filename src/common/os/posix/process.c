@@ -25,6 +25,11 @@ struct os_process {
     int output;
 };
 
+void os_process_default(const char *variable, const char *value)
+{
+    setenv(variable, value, 0);
+}
+
 const char *os_process_self(void)
 {
     /* Tools that follow children by path, such as profilers, need the real name. */

@@ -1,0 +1,144 @@
+"""Runs the built program against fake vendor libraries and a saved machine."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from machine import Machine
+
+REPO = Path(__file__).parent.parent.parent
+BUILD = Path(os.environ.get("GPUVET_BUILD", REPO / "build")).resolve()
+PROGRAM = BUILD / "gpuvet"
+FAKES = BUILD / "tests/fakes"
+DTK = FAKES / "dtk-26.04"
+
+LINK_TESTS = ["h2d", "d2h", "h2d_pageable", "d2h_pageable", "bidir"]
+KERNEL_TESTS = ["mem_read", "mem_write", "mem_copy"]
+TESTS = [*LINK_TESTS, "d2d", *KERNEL_TESTS]
+EXIT_OF_VERDICT = {"pass": 0, "warn": 0, "untested": 0, "fail": 1, "no-gpu": 3}
+
+
+def need(thing, what):
+    """Gives `thing`. Without it the test is skipped, except in CI, which must have everything."""
+    if not thing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    return thing
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[-1][0] != "Z"
+    except OSError:
+        return False
+
+
+class Report(dict):
+    def device(self, index=0):
+        return self["devices"][index]
+
+    def results(self, index=0):
+        return {result["test"]: result for result in self.device(index)["results"]}
+
+    def statuses(self, index=0):
+        return {test: result["status"] for test, result in self.results(index).items()}
+
+    def backend(self, name):
+        return next(backend for backend in self["backends"] if backend["name"] == name)
+
+    @property
+    def found(self):
+        return [(finding["id"], finding["severity"]) for finding in self["findings"]]
+
+    def finding(self, id):
+        (finding,) = [finding for finding in self["findings"] if finding["id"] == id]
+        return finding
+
+    def evidence(self, id):
+        return "\n".join(self.finding(id)["evidence"])
+
+
+class Lab:
+    """At first: an empty bus, and a CUDA and a HIP runtime that have no card."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.machine = Machine(folder / "empty")
+        self.libraries = {"cuda": FAKES / "cuda", "hip": FAKES / "rocm6/lib"}
+        (folder / "bin").mkdir()
+        sanitizer = f"log_path={folder}/sanitizer:verify_asan_link_order=0"
+        self.env = {
+            "PATH": str(folder / "bin"),
+            "LC_ALL": "C.UTF-8",
+            "TMPDIR": str(folder),
+            "FAKE_LOG": str(folder / "fake.log"),
+            "LD_PRELOAD": str(FAKES / "libfake_clock.so"),
+            "ASAN_OPTIONS": sanitizer,
+            "UBSAN_OPTIONS": sanitizer,
+        }
+
+    def use(self, name):
+        self.machine = Machine(self.folder / name, name)
+        return self.machine
+
+    def steer(self, prefix, **settings):
+        """tests/fakes describes the settings. A list has one item for each device."""
+        for key, value in settings.items():
+            items = value if isinstance(value, list) else [value]
+            self.env[f"FAKE_{prefix}_{key.upper()}"] = "|".join(map(str, items))
+
+    def cuda(self, count=1, **settings):
+        self.steer("CUDA", count=count, **settings)
+
+    def hip(self, flavour, count=1, **settings):
+        self.libraries["hip"] = DTK / "lib" if flavour == "dtk" else FAKES / flavour / "lib"
+        self.steer("HIP", count=count, **settings)
+
+    def script(self, name, body):
+        path = self.folder / "bin" / name
+        path.write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+    def start(self, *arguments, **options):
+        path = ":".join(str(folder) for folder in self.libraries.values())
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        return subprocess.Popen(
+            [PROGRAM, "--sysroot", self.machine.root, *arguments],
+            env={**self.env, "LD_LIBRARY_PATH": path},
+            cwd=self.folder,
+            encoding="utf-8",
+            **options,
+        )
+
+    def run(self, *arguments, **options):
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=120)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def report(self, *arguments):
+        """The JSON report of a run that was silent on stderr, and exited as its verdict says."""
+        done = self.run("--json", *arguments)
+        report = Report(json.loads(done.stdout))
+        assert (done.returncode, done.stderr) == (EXIT_OF_VERDICT[report["verdict"]], "")
+        return report
+
+    def log(self, start=""):
+        path = Path(self.env["FAKE_LOG"])
+        lines = path.read_text().splitlines() if path.exists() else []
+        return [line for line in lines if line.startswith(start)]
+
+    def hung(self):
+        return [int(line.split()[1]) for line in self.log("hanging")]

@@ -1,0 +1,218 @@
+"""Wrong data, failed calls, crashes, hangs and interrupts."""
+
+import json
+import signal
+
+import pytest
+from harness import KERNEL_TESTS, TESTS, is_running, wait_until
+
+MIB = 1 << 20
+
+
+def failed(report, index=0):
+    return [test for test, status in report.statuses(index).items() if status == "failed"]
+
+
+@pytest.mark.parametrize(
+    "kind, tests",
+    [
+        ("h2d", ["h2d", "bidir"]),
+        ("d2h", ["d2h", "bidir"]),
+        ("d2d", ["d2d"]),
+        ("copy", ["mem_copy"]),
+    ],
+)
+@pytest.mark.parametrize("offset", [0, 654321, MIB + 15])
+def test_one_wrong_bit_fails_with_its_offset(lab, kind, tests, offset):
+    lab.cuda(spoil=f"{kind} {offset}")
+    report = lab.report("--size", str(MIB + 16))
+    assert (report["verdict"], report.found) == ("fail", [("data-corrupt", "fail")])
+    assert failed(report) == tests
+    words = report.evidence("data-corrupt").replace(";", " ").split()
+    assert words[1:4] == ["at", "offset", f"{offset},"]
+    assert int(words[5], 16) ^ int(words[8], 16) == 0x10
+    assert all(
+        "value" not in report.results()[t] and not report.results()[t]["verified"] for t in tests
+    )
+
+
+@pytest.mark.parametrize("kind", ["h2d", "d2h"])
+def test_a_wrong_byte_in_an_odd_tail_is_found(lab, kind):
+    lab.cuda(spoil=f"{kind} 100002")
+    assert "offset 100002" in lab.report("--size", "100003").evidence("data-corrupt")
+
+
+@pytest.mark.parametrize(
+    "spoil, test",
+    [("read 3", "mem_read"), ("write 70000", "mem_write"), ("write 70000", "mem_read")],
+)
+def test_a_kernels_wrong_answer_fails(lab, spoil, test):
+    lab.cuda(spoil=spoil)
+    assert lab.report("--test", test).found == [("data-corrupt", "fail")]
+
+
+@pytest.mark.parametrize(
+    "kind, test", [("h2d", "h2d"), ("d2h", "d2h"), ("copy", "mem_copy"), ("read", "mem_read")]
+)
+def test_work_that_stops_moving_data_is_not_covered_by_earlier_work(lab, kind, test):
+    lab.cuda(drop=kind)
+    assert lab.report("--test", test).found == [("data-corrupt", "fail")]
+
+
+def test_wrong_data_is_found_without_kernels(lab):
+    lab.cuda(images="none", spoil="d2d 9000000")
+    report = lab.report("--test", "d2d", "--size", "9M")
+    assert "offset 9000000" in report.evidence("data-corrupt")
+
+
+@pytest.mark.parametrize("spoil", ["check 8", "check 0"])
+def test_a_checker_that_fails_its_proof_is_not_trusted(lab, spoil):
+    lab.cuda(spoil=spoil)
+    report = lab.report()
+    assert report.found == [("device-error", "fail")]
+    assert report.statuses() == {t: "skipped" if t in KERNEL_TESTS else "ok" for t in TESTS}
+
+
+def test_a_checker_that_stops_running_is_noticed(lab):
+    lab.cuda(drop="check")
+    assert "impossible" in lab.report("--test", "h2d").evidence("device-error")
+
+
+def test_copies_that_spoil_the_proof_are_blamed_for_it(lab):
+    lab.cuda(spoil="pageable_in 40")
+    assert lab.report("--test", "h2d_pageable").found == [("data-corrupt", "fail")]
+
+
+CUDA_CALLS = """cuDeviceGetName cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxSetCurrent
+    cuStreamCreate cuEventCreate cuMemGetInfo_v2 cuMemAlloc_v2 cuMemHostAlloc cuMemcpyHtoDAsync_v2
+    cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuLaunchKernel cuEventRecord cuEventSynchronize
+    cuEventElapsedTime cuMemFree_v2 cuMemFreeHost cuDevicePrimaryCtxRelease""".split()
+HIP_CALLS = """hipDeviceGetName hipGetDeviceProperties hipSetDevice hipStreamCreateWithFlags
+    hipMalloc hipHostMalloc hipMemcpyHtoDAsync hipModuleLaunchKernel hipEventSynchronize hipFree
+    hipModuleUnload""".split()
+
+
+@pytest.mark.parametrize("call", CUDA_CALLS + HIP_CALLS)
+def test_a_crash_in_any_call_is_named_and_the_next_card_is_tested(lab, call):
+    fault = [f"{call} crash", ""]
+    lab.cuda(2, fault=fault) if call in CUDA_CALLS else lab.hip("dtk", 2, fault=fault)
+    report = lab.report("--size", "256K", "--test", "h2d,d2d")
+    finding = report.finding("driver-crash")
+    assert report.found == [("driver-crash", "fail")]
+    assert finding["device"] == report.device(0)["id"] and call in finding["summary"]
+    assert "signal 11" in finding["evidence"][0] and "last words" in finding["evidence"][1]
+    assert report.statuses(1) == {"h2d": "ok", "d2d": "ok"}
+
+
+def test_after_a_crash_the_same_cards_other_tests_still_run(lab):
+    lab.cuda(fault="cuMemcpyDtoDAsync_v2 crash")
+    assert lab.report().statuses() == {t: "failed" if t == "d2d" else "ok" for t in TESTS}
+
+
+def test_a_driver_that_exits_with_success_has_crashed(lab):
+    lab.cuda(fault="cuEventElapsedTime exit")
+    assert "exit status 0" in lab.report("--test", "h2d").evidence("driver-crash")
+
+
+def test_a_hang_keeps_what_was_finished_and_is_waited_for_once(lab):
+    lab.cuda(2, fault=["cuMemcpyDtoDAsync_v2 hang", ""])
+    report = lab.report("--timeout", "3", "--size", "256K")
+    assert report.found == [("driver-hang", "fail")] and len(lab.hung()) == 1
+    assert "cuMemcpyDtoDAsync_v2 gave no answer in 3 s" in report.evidence("driver-hang")
+    assert list(report.statuses(0).values()) == 5 * ["ok"] + ["failed"] + 3 * ["skipped"]
+    assert set(report.statuses(1).values()) == {"ok"}
+
+
+@pytest.mark.parametrize("action, id", [("hang", "driver-hang"), ("crash", "driver-crash")])
+def test_a_runtime_that_dies_on_starting_fails_and_gets_no_stand_in(lab, action, id):
+    lab.cuda(fault=f"cuInit {action}")
+    report = lab.report("--timeout", "1", "--cpu-fallback")
+    assert (report["verdict"], report["devices"]) == ("fail", [])
+    assert "cuInit" in report.finding(id)["summary"]
+
+
+@pytest.mark.parametrize(
+    "call", ["cuDevicePrimaryCtxRetain", "cuEventSynchronize", "cuLaunchKernel"]
+)
+def test_a_failed_call_is_named_with_its_code(lab, call):
+    lab.cuda(fault=f"{call} 719")
+    report = lab.report()
+    assert report.found == [("device-error", "fail")]
+    assert f"{call} returned 719 (some error)" in report.evidence("device-error")
+
+
+def test_memory_that_cannot_be_had_at_all_fails_only_its_tests(lab):
+    lab.cuda(most_pinned=1000)
+    report = lab.report()
+    assert failed(report) == ["h2d", "d2h", "bidir"]
+    assert report.finding("device-error")["summary"].startswith("Memory could not be allocated")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        dict(attribute_20=[3, 0], fault=["cuDevicePrimaryCtxRetain 46", ""]),
+        dict(fault=["cuDevicePrimaryCtxRetain 2", ""]),
+        dict(free=[MIB, 32 * MIB]),
+    ],
+)
+def test_a_card_that_others_hold_is_busy_not_broken(lab, settings):
+    lab.cuda(2, **settings)
+    report = lab.report("--test", "h2d")
+    assert (report["verdict"], report.found) == ("warn", [("device-busy", "warn")])
+    assert (report.statuses(0), report.statuses(1)) == ({"h2d": "skipped"}, {"h2d": "ok"})
+    assert lab.report("--device", "cuda:0")["verdict"] == "no-gpu"
+
+
+def test_error_46_in_the_default_mode_is_an_error(lab):
+    lab.cuda(fault="cuDevicePrimaryCtxRetain 46")
+    assert lab.report().found == [("device-error", "fail")]
+
+
+@pytest.mark.parametrize("fault", ["nvmlInit_v2 crash", "nvmlInit_v2 hang", "nvmlInit_v2 18"])
+def test_a_broken_nvml_costs_no_measurement(lab, fault):
+    lab.cuda()
+    lab.steer("NVML", fault=fault)
+    report = lab.report("--timeout", "2", "--size", "256K")
+    assert report["verdict"] == "pass" and set(report.statuses().values()) == {"ok"}
+
+
+def test_nvml_crashing_under_load_costs_no_measurement(lab):
+    lab.cuda()
+    lab.steer("NVML", gen=4, width=16, fault="nvmlDeviceGetCurrPcieLinkWidth crash 3")
+    assert set(lab.report().statuses().values()) == {"ok"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_what_was_finished_and_does_not_pass(lab, number):
+    lab.cuda(2, fault="cuMemcpyDtoDAsync_v2 hang")
+    default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
+    process = lab.start("--json", "--output", "r.json", "--expect", "count=2", preexec_fn=default)
+    wait_until(lab.hung)
+    process.send_signal(number)
+    stdout, stderr = process.communicate(timeout=30)
+
+    report = json.loads(stdout)
+    assert process.returncode == -number and "interrupted" in stderr
+    assert report == json.loads((lab.folder / "r.json").read_text())
+    assert (report["verdict"], report["interrupted"]) == ("untested", True)
+    statuses = [r["status"] for device in report["devices"] for r in device["results"]]
+    assert statuses == 5 * ["ok"] + 13 * ["skipped"]
+
+
+def test_a_killed_parent_takes_its_worker_with_it(lab):
+    lab.cuda(fault="cuInit hang")
+    process = lab.start()
+    wait_until(lab.hung)
+    process.kill()
+    process.communicate(timeout=30)
+    wait_until(lambda: not is_running(lab.hung()[0]))
+
+
+@pytest.mark.parametrize("worker", ["/nonexistent", "/bin/true"])
+def test_a_worker_that_does_not_start_is_gpuvets_own_failure(lab, worker):
+    lab.cuda()
+    lab.env["GPUVET_WORKER"] = worker
+    done = lab.run("--json", "--cpu-fallback")
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (4, "untested")
+    assert f"cannot start the worker {worker}" in done.stderr

@@ -1,0 +1,41 @@
+# Fake vendor libraries, laid out as their installs are. They are never installed.
+
+# fake(TARGET FOLDER/FILE PREFIX SOURCES... [DEFINES ...])
+function(fake target path prefix)
+  cmake_parse_arguments(FAKE "" "" DEFINES ${ARGN})
+  get_filename_component(folder ${path} DIRECTORY)
+  get_filename_component(file ${path} NAME)
+  add_library(${target} MODULE settings.c ${FAKE_UNPARSED_ARGUMENTS})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder}
+                        C_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/common)
+  target_compile_definitions(${target} PRIVATE FAKE_PREFIX="FAKE_${prefix}_" ${FAKE_DEFINES})
+  target_compile_options(${target} PRIVATE -Wno-missing-prototypes)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} m)
+endfunction()
+
+set(card gpu.c memory.c kernels.c)
+set(h100 FAKE_MEMORY=85017493504 FAKE_MEMORY_RATE=3000)
+set(hip_card FAKE_MEMORY=68702699520 FAKE_MEMORY_RATE=1300)
+
+fake(fake_cuda cuda/libcuda.so.1 CUDA cuda.c ${card} DEFINES ${h100})
+fake(fake_cuda10 cuda10/libcuda.so.1 CUDA cuda.c ${card} DEFINES ${h100} FAKE_CUDA_10)
+fake(fake_nvml cuda/libnvidia-ml.so.1 NVML nvml.c)
+fake(fake_rocm5 rocm5/lib/libamdhip64.so.5 HIP hip.c hiprtc.c ${card} DEFINES ${hip_card} FAKE_HIP=5)
+fake(fake_rocm6 rocm6/lib/libamdhip64.so.6 HIP hip.c ${card} DEFINES ${hip_card} FAKE_HIP=6)
+fake(fake_rocm6_rtc rocm6/lib/libhiprtc.so.6 HIP hiprtc.c)
+fake(fake_dtk dtk-26.04/hip/lib/libgalaxyhip.so.5 HIP hip.c ${card} DEFINES ${hip_card} FAKE_HIP=0)
+fake(fake_dtk_rtc dtk-26.04/lib/libhiprtc.so HIP hiprtc.c)
+fake(fake_dtk_cuda dtk-26.04/cuda/lib64/libcuda.so.1 CUDA cuda.c ${card} DEFINES ${h100})
+
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dtk-26.04/lib)
+foreach(name libgalaxyhip.so.5 libamdhip64.so.5)
+  file(CREATE_LINK ../hip/lib/libgalaxyhip.so.5 ${CMAKE_CURRENT_BINARY_DIR}/dtk-26.04/lib/${name}
+       SYMBOLIC)
+endforeach()
+
+# It is preloaded into programs that have no sanitizer too.
+add_library(fake_clock MODULE clock.c)
+target_compile_options(fake_clock PRIVATE -fno-sanitize=all)
+target_link_options(fake_clock PRIVATE -fno-sanitize=all)

@@ -1,0 +1,55 @@
+/*
+ * A fake card, behind both the CUDA and the HIP fakes. Work on a stream happens only when it is
+ * waited for, and takes the time that these settings give, in GB/s:
+ *
+ *   H2D, D2H, PAGEABLE   the link          DUPLEX   each way's share while both are busy
+ *   MEMORY_RATE          bytes read plus bytes written, by copies and kernels
+ *   BEST_DEPTH           kernels of another depth are a fifth slower
+ *   SLOW_AT_FIRST        the share of every rate until the card is opened a second time
+ *   CLOCK                what the events count for one second
+ *   SPOIL "KIND OFFSET"  flips a bit that work of this kind writes
+ *   DROP KIND            work of this kind stops moving data after its first batch
+ *   WAKE FILE            a link speed file, raised to 16 GT/s by the first pinned copy
+ *
+ * The kinds are h2d, d2h, pageable_in, pageable_out, d2d, and the kernels' verbs.
+ */
+#ifndef FAKE_GPU_H
+#define FAKE_GPU_H
+
+#include "kernels.h"
+#include "memory.h"
+#include "settings.h"
+
+enum { FAKE_MOST_DEVICES = 16, FAKE_NOT_READY = 600 };
+
+struct stream;
+struct event;
+
+int gpu_count(void);
+
+/* "0000:07:00.0", and three buses on for each further device, unless PCI is set. */
+const char *gpu_address(int device);
+
+/* What every call does first: takes a moment, and acts out any fault. */
+int gpu_enter(const char *call, int device);
+
+struct stream *gpu_stream_create(int device);
+void gpu_stream_destroy(int device, struct stream *stream);
+struct event *gpu_event_create(int device);
+void gpu_event_destroy(int device, struct event *event);
+void gpu_destroy_all(int device);
+
+void gpu_copy_in(int device, struct stream *stream, uint64_t to, const void *from, size_t bytes);
+void gpu_copy_out(int device, struct stream *stream, void *to, uint64_t from, size_t bytes);
+void gpu_copy_within(int device, struct stream *stream, uint64_t to, uint64_t from, size_t bytes);
+void gpu_launch(int device, struct stream *stream, const struct fake_kernel *kernel, unsigned grid,
+                unsigned block, void **arguments);
+
+void gpu_record(int device, struct event *event, struct stream *stream);
+void gpu_synchronize(int device, struct event *event);
+int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to);
+
+/* Writes a module's image to the file that SAVE_IMAGE names, for a test to disassemble. */
+void gpu_save_image(int device, const void *image);
+
+#endif

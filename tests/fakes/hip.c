@@ -1,0 +1,297 @@
+/*
+ * A fake HIP runtime: ROCm 5's, with hiprtc inside; ROCm 6's, with the R0600 layout beside the old
+ * one; or DTK's, which reports 6.3 but has only the old layout. FAKE_HIP is 5, 6, or 0 for DTK.
+ * LAYOUT=shifted moves the struct's members, as an unknown DTK might.
+ */
+#include "gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define IS_DTK (FAKE_HIP == 0)
+
+enum { INVALID_VALUE = 1, NO_DEVICE = 100, NO_BINARY = 209, NOT_FOUND = 500 };
+
+static int current;
+static int modules[FAKE_MOST_DEVICES];
+
+#define ENTER(device)                                                             \
+    do {                                                                          \
+        fake_require((device) >= 0 && (device) < gpu_count(), "a device exists"); \
+        int fault = gpu_enter(__func__, device);                                  \
+        if (fault)                                                                \
+            return fault;                                                         \
+    } while (0)
+
+/* DTK crashes at exit if it was unloaded. Unlike atexit's, this handler does not run on dlclose. */
+static bool exiting;
+
+static void note_exit(int status, void *argument)
+{
+    (void)status;
+    (void)argument;
+    exiting = true;
+}
+
+static __attribute__((constructor)) void on_load(void)
+{
+    on_exit(note_exit, NULL);
+}
+
+static __attribute__((destructor)) void on_unload(void)
+{
+    fake_require(exiting, "the runtime is never unloaded");
+}
+
+static const char *name_of(int device)
+{
+    return setting_text("NAME", device, IS_DTK ? "K100_AI" : "AMD Fake MI210");
+}
+
+static const char *target_of(int device)
+{
+    return setting_text("TARGET", device,
+                        IS_DTK ? "gfx928:sramecc+:xnack-" : "gfx90a:sramecc+:xnack-");
+}
+
+EXPORT const char *hipGetErrorString(int error)
+{
+    return error == NO_DEVICE ? "no ROCm-capable device is detected" : "some error";
+}
+
+EXPORT int hipRuntimeGetVersion(int *version)
+{
+    *version = IS_DTK ? 60326113 : FAKE_HIP * 10000000 + 200000 + 41134;
+    return 0;
+}
+
+EXPORT int hipGetDeviceCount(int *count)
+{
+    int fault = gpu_enter(__func__, 0);
+    *count = gpu_count();
+    return fault ? fault : *count ? 0 : NO_DEVICE;
+}
+
+EXPORT int hipDeviceGetAttribute(void)
+{
+    fake_violation("attributes are not asked for by number, since DTK's numbers differ");
+}
+
+EXPORT int hipSetDevice(int device)
+{
+    ENTER(device);
+    current = device;
+    return 0;
+}
+
+EXPORT int hipDeviceGetName(char *name, int size, int device)
+{
+    ENTER(device);
+    snprintf(name, (size_t)size, "%s", name_of(device));
+    return 0;
+}
+
+EXPORT int hipDeviceGetPCIBusId(char *address, int size, int device)
+{
+    ENTER(device);
+    snprintf(address, (size_t)size, "%s", gpu_address(device));
+    return 0;
+}
+
+#if !IS_DTK
+EXPORT int hipDeviceGetUuid(char *uuid, int device)
+{
+    char digits[32] = "";
+    ENTER(device);
+    snprintf(digits, sizeof digits, "%s", setting_text("UUID", device, "0123456789abcdef"));
+    memcpy(uuid, digits, 16);
+    return 0;
+}
+#endif
+
+EXPORT int hipDeviceCanAccessPeer(int *can, int device, int peer)
+{
+    ENTER(device);
+    *can = device != peer;
+    return 0;
+}
+
+/* The layouts as structs, so that the compiler works out the offsets that gpuvet has in a table. */
+struct old_layout {
+    char name[256];
+    size_t memory, shared_per_block;
+    int registers, wavefront, threads_per_block, block[3], grid[3], clock, memory_clock, bus;
+    size_t constant;
+    int major, minor, units, l2, threads_per_unit, mode, unused_a[2], concurrent, domain, pci_bus,
+        pci_device;
+    size_t shared_per_unit;
+    int unused_b, maps_host, unused_c;
+    char target[256];
+    int integrated, cooperative, unused_d[2], texture_1d, texture_2d[2], texture_3d[3];
+    void *unused_e[2];
+    size_t pitch, texture_alignment, unused_f;
+    int timeout, ecc, unused_g[7], managed, unused_h[4];
+};
+
+struct new_layout {
+    char name[256], unused_a[28];
+    size_t memory, shared_per_block;
+    int registers, wavefront;
+    size_t pitch;
+    int threads_per_block, block[3], grid[3], clock;
+    size_t constant;
+    int major, minor;
+    size_t texture_alignment, unused_b;
+    int overlap, units, timeout, integrated, maps_host, mode, texture_1d, unused_c[2],
+        texture_2d[2], unused_d[7], texture_3d[3], unused_e[25];
+    size_t surface_alignment;
+    int concurrent, ecc, pci_bus, pci_device, domain, unused_f, engines, unified, memory_clock, bus,
+        l2, unused_g, threads_per_unit, unused_h[6], managed, unused_i[8], cooperative,
+        unused_j[117];
+    char target[256];
+    size_t shared_per_unit, unused_k[6];
+};
+
+_Static_assert(sizeof(struct old_layout) == 792 && sizeof(struct new_layout) == 1472, "sizes");
+
+#define FILL(sheet, device)                                                                 \
+    memset(sheet, 0, sizeof *(sheet));                                                      \
+    snprintf((sheet)->name, sizeof(sheet)->name, "%s", name_of(device));                    \
+    snprintf((sheet)->target, sizeof(sheet)->target, "%s", target_of(device));              \
+    (sheet)->memory = memory_total(device);                                                 \
+    (sheet)->pci_bus = (int)strtol(gpu_address(device) + 5, NULL, 16);                      \
+    (sheet)->units = (int)setting_number("UNITS", device, 6);                               \
+    (sheet)->memory_clock = (int)setting_number("MEMORY_CLOCK", device, 1600000);           \
+    (sheet)->bus = (int)setting_number("BUS", device, 4096);                                \
+    (sheet)->wavefront = strncmp(target_of(device), "gfx1", 4) ? 64 : 32;                   \
+    (sheet)->major = 9, (sheet)->minor = 2, (sheet)->clock = 1700000, (sheet)->l2 = 262144; \
+    (sheet)->threads_per_block = 1024, (sheet)->threads_per_unit = 2560;                    \
+    (sheet)->block[0] = 1024, (sheet)->block[1] = 512, (sheet)->block[2] = 64;              \
+    (sheet)->shared_per_block = 65536, (sheet)->shared_per_unit = 131072;                   \
+    (sheet)->texture_2d[0] = 16384, (sheet)->texture_2d[1] = 8192;                          \
+    (sheet)->pitch = 2147483647, (sheet)->ecc = (sheet)->managed = (sheet)->cooperative = 1
+
+EXPORT int hipGetDeviceProperties(struct old_layout *sheet, int device)
+{
+    ENTER(device);
+    fake_require(FAKE_HIP != 6, "R0600 is preferred where it is exported");
+    FILL(sheet, device);
+    if (setting_is("LAYOUT", device, "shifted"))
+        memmove((char *)sheet + 288, (char *)sheet + 256, sizeof *sheet - 256);
+    return 0;
+}
+
+#if FAKE_HIP == 6
+EXPORT int hipGetDevicePropertiesR0600(struct new_layout *sheet, int device)
+{
+    ENTER(device);
+    FILL(sheet, device);
+    sheet->engines = 8;
+    return 0;
+}
+#endif
+
+EXPORT int hipMemGetInfo(size_t *spare, size_t *total)
+{
+    ENTER(current);
+    *total = memory_total(current);
+    *spare = memory_free(current);
+    return 0;
+}
+
+EXPORT int hipMalloc(uint64_t *address, size_t bytes)
+{
+    ENTER(current);
+    return memory_allocate(current, bytes, address);
+}
+
+EXPORT int hipFree(uint64_t address)
+{
+    ENTER(current);
+    memory_release(current, address);
+    return 0;
+}
+
+EXPORT int hipHostMalloc(void **host, size_t bytes, unsigned flags)
+{
+    ENTER(current);
+    return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, host);
+}
+
+EXPORT int hipHostFree(void *host)
+{
+    ENTER(current);
+    memory_release_pinned(host);
+    return 0;
+}
+
+EXPORT int hipStreamCreateWithFlags(struct stream **stream, unsigned flags)
+{
+    ENTER(current);
+    *stream = gpu_stream_create(current);
+    return flags > 1 ? INVALID_VALUE : 0;
+}
+
+/* Defines a call that hands its arguments to the fake card. */
+#define FORWARD(name, parameters, work) \
+    EXPORT int name parameters          \
+    {                                   \
+        ENTER(current);                 \
+        (work);                         \
+        return 0;                       \
+    }
+
+FORWARD(hipStreamDestroy, (struct stream * stream), gpu_stream_destroy(current, stream))
+FORWARD(hipEventCreate, (struct event * *event), *event = gpu_event_create(current))
+FORWARD(hipEventDestroy, (struct event * event), gpu_event_destroy(current, event))
+FORWARD(hipEventRecord, (struct event * event, struct stream *stream),
+        gpu_record(current, event, stream))
+FORWARD(hipEventSynchronize, (struct event * event), gpu_synchronize(current, event))
+FORWARD(hipMemcpyHtoDAsync, (uint64_t to, void *from, size_t bytes, struct stream *stream),
+        gpu_copy_in(current, stream, to, from, bytes))
+FORWARD(hipMemcpyDtoHAsync, (void *to, uint64_t from, size_t bytes, struct stream *stream),
+        gpu_copy_out(current, stream, to, from, bytes))
+FORWARD(hipMemcpyDtoDAsync, (uint64_t to, uint64_t from, size_t bytes, struct stream *stream),
+        gpu_copy_within(current, stream, to, from, bytes))
+FORWARD(hipModuleUnload, (const int *module),
+        fake_require(module == &modules[current], "a module belongs to the current device"))
+
+EXPORT int hipEventElapsedTime(float *milliseconds, struct event *from, struct event *to)
+{
+    ENTER(current);
+    return gpu_elapsed(current, milliseconds, from, to);
+}
+
+/* Takes a real compiler's code object or bundle, or the fake's, which is its target's name. */
+EXPORT int hipModuleLoadData(int **module, const char *image)
+{
+    ENTER(current);
+    bool real = strncmp(image, "\177ELF", 4) == 0 || strncmp(image, "__CLANG_OFFLOAD", 15) == 0;
+    if (!real && strncmp(image, target_of(current), strcspn(target_of(current), ":")) != 0)
+        return NO_BINARY;
+    gpu_save_image(current, image);
+    *module = &modules[current];
+    return 0;
+}
+
+EXPORT int hipModuleGetFunction(const struct fake_kernel **function, const int *module,
+                                const char *name)
+{
+    ENTER(current);
+    fake_require(module == &modules[current], "a module belongs to the current device");
+    *function = fake_kernel_find(name);
+    return *function ? 0 : NOT_FOUND;
+}
+
+EXPORT int hipModuleLaunchKernel(const struct fake_kernel *function, unsigned x, unsigned y,
+                                 unsigned z, unsigned threads_x, unsigned threads_y,
+                                 unsigned threads_z, unsigned shared, struct stream *stream,
+                                 void **arguments, void **extra)
+{
+    ENTER(current);
+    fake_require(y * z * threads_y * threads_z == 1 && !shared && !extra, "a launch is plain");
+    fake_require((uint64_t)x * threads_x < (uint64_t)1 << 32, "a grid has under 2^32 threads");
+    gpu_launch(current, stream, function, x, threads_x, arguments);
+    return 0;
+}

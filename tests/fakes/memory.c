@@ -1,0 +1,106 @@
+#include "memory.h"
+
+#include "settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BLOCKS = 256, PINNED = -1 };
+
+static struct block {
+    char *storage; /* NULL if unused; on the heap, where a sanitizer sees a kernel's overrun */
+    uint64_t address;
+    size_t bytes;
+    int device;
+} blocks[MOST_BLOCKS];
+
+static size_t held_by(int device)
+{
+    size_t held = 0;
+    for (struct block *block = blocks; block < blocks + MOST_BLOCKS; block++)
+        held += block->storage && block->device == device ? block->bytes : 0;
+    return held;
+}
+
+size_t memory_total(int device)
+{
+    return (size_t)setting_number("MEMORY", device, FAKE_MEMORY);
+}
+
+/* Little is free by default, which keeps gpuvet's default buffers small. */
+size_t memory_free(int device)
+{
+    size_t spare = (size_t)setting_number("FREE", device, 32 << 20);
+    return spare > held_by(device) ? spare - held_by(device) : 0;
+}
+
+static struct block *add_block(int device, size_t bytes)
+{
+    struct block *block = blocks;
+    while (block->storage && block < blocks + MOST_BLOCKS - 1)
+        block++;
+    fake_require(!block->storage, "allocations are released");
+    fake_require(bytes > 0, "an allocation has a size");
+    *block = (struct block){malloc(bytes), 0, bytes, device};
+    fake_require(block->storage, "the test machine has the memory");
+    memset(block->storage, 0xee, bytes);
+    return block;
+}
+
+int memory_allocate(int device, size_t bytes, uint64_t *address)
+{
+    static uint64_t next = 0xdead000000000000;
+    if (bytes > memory_free(device) ||
+        (double)(held_by(device) + bytes) > setting_number("MOST_DEVICE", device, 1e18))
+        return FAKE_OUT_OF_MEMORY;
+    *address = add_block(device, bytes)->address = next;
+    next += (uint64_t)1 << 36;
+    return 0;
+}
+
+int memory_allocate_pinned(int device, size_t bytes, void **host)
+{
+    if ((double)(held_by(PINNED) + bytes) > setting_number("MOST_PINNED", device, 1e18))
+        return FAKE_OUT_OF_MEMORY;
+    struct block *block = add_block(PINNED, bytes);
+    *host = block->storage;
+    block->address = (uintptr_t)block->storage;
+    return 0;
+}
+
+static struct block *find_block(int device, uint64_t address, size_t bytes)
+{
+    for (struct block *block = blocks; block < blocks + MOST_BLOCKS; block++) {
+        if (block->storage && block->device == device && address - block->address < block->bytes) {
+            fake_require(address - block->address + bytes <= block->bytes,
+                         "accesses stay in bounds");
+            return block;
+        }
+    }
+    return NULL;
+}
+
+void memory_release(int device, uint64_t address)
+{
+    struct block *block = find_block(device, address, 0);
+    fake_require(block && block->address == address, "only what was allocated is released");
+    free(block->storage);
+    block->storage = NULL;
+}
+
+void memory_release_pinned(void *host)
+{
+    memory_release(PINNED, (uintptr_t)host);
+}
+
+char *memory_behind(int device, uint64_t address, size_t bytes)
+{
+    struct block *block = find_block(device, address, bytes);
+    fake_require(block, "a device address belongs to the current device");
+    return block->storage + (address - block->address);
+}
+
+bool memory_is_pinned(const void *host, size_t bytes)
+{
+    return find_block(PINNED, (uintptr_t)host, bytes) != NULL;
+}

@@ -1,0 +1,81 @@
+#include "settings.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *setting_text(const char *key, int device, const char *otherwise)
+{
+    static char ring[8][512];
+    static unsigned next;
+    char name[64];
+    snprintf(name, sizeof name, "%s%s", FAKE_PREFIX, key);
+    const char *value = getenv(name);
+    if (!value)
+        return otherwise;
+    for (; device > 0 && strchr(value, '|'); device--)
+        value = strchr(value, '|') + 1;
+    char *item = ring[next++ % 8];
+    snprintf(item, sizeof ring[0], "%.*s", (int)strcspn(value, "|"), value);
+    return *item ? item : otherwise;
+}
+
+double setting_number(const char *key, int device, double otherwise)
+{
+    const char *text = setting_text(key, device, NULL);
+    return text ? strtod(text, NULL) : otherwise;
+}
+
+bool setting_is(const char *key, int device, const char *value)
+{
+    return strcmp(setting_text(key, device, ""), value) == 0;
+}
+
+void fake_log(const char *format, ...)
+{
+    const char *path = getenv("FAKE_LOG");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (!log)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(log, format, arguments);
+    va_end(arguments);
+    fputc('\n', log);
+    fclose(log);
+}
+
+void fake_violation(const char *rule)
+{
+    fake_log("violation: %s", rule);
+    _exit(70);
+}
+
+int fake_fault(const char *call, int device)
+{
+    static long seen[64];
+    const char *fault = setting_text("FAULT", device, "");
+    size_t length = strlen(call);
+    if (strncmp(fault, call, length) != 0 || fault[length] != ' ')
+        return 0;
+    const char *action = fault + length + 1, *from = strchr(action, ' ');
+    if (++seen[device] < (from ? strtol(from, NULL, 10) : 1))
+        return 0;
+
+    if (strncmp(action, "hang", 4) == 0) {
+        fake_log("hanging %d", (int)getpid());
+        for (;;)
+            pause();
+    }
+    if (strncmp(action, "crash", 5) == 0) {
+        fputs("the fake's last words\n", stderr);
+        signal(SIGSEGV, SIG_DFL); /* Past any sanitizer: this one is meant. */
+        raise(SIGSEGV);
+    }
+    if (strncmp(action, "exit", 4) == 0)
+        _exit(0);
+    return (int)strtol(action, NULL, 10);
+}

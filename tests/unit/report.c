@@ -1,0 +1,59 @@
+/* Saved reports keep opening, whole. */
+#include "unit.h"
+
+#include "os/file.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+
+static void assert_opens_whole(const char *path)
+{
+    struct report report = {0};
+    json_t *saved = json_load_file(path, 0, NULL);
+    assert_true(record_read(&report_record, saved, &report));
+    json_t *again = record_write(&report_record, &report);
+    assert_true(json_equal(saved, again));
+    json_decref(again);
+    json_decref(saved);
+    record_clear(&report_record, &report);
+}
+
+TEST(every_example_report_opens_whole)
+{
+    text_list names = {0};
+    os_file_list(REPOSITORY "/docs/examples", &names);
+    assert_true(names.count > 0);
+    LIST_EACH (char *, name, names) {
+        char *path = text_format(REPOSITORY "/docs/examples/%s", *name);
+        assert_opens_whole(path);
+        free(path);
+    }
+    text_list_free(&names);
+}
+
+static bool opens(const char *text)
+{
+    struct report report = {0};
+    json_t *json = json_loads(text, 0, NULL);
+    bool good = record_read(&report_record, json, &report);
+    json_decref(json);
+    record_clear(&report_record, &report);
+    return good;
+}
+
+TEST(unknown_keys_are_ignored_and_wrong_types_are_not)
+{
+    assert_true(opens("{\"later\": [1], \"devices\": [{\"id\": \"x\", \"later\": {}}]}"));
+    assert_false(opens("{\"devices\": [{\"id\": 5}]}"));
+    assert_false(opens("{\"devices\": {}}"));
+    assert_false(opens("{\"verdict\": \"splendid\"}"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        cmocka_unit_test(every_example_report_opens_whole),
+        cmocka_unit_test(unknown_keys_are_ignored_and_wrong_types_are_not),
+    };
+    return cmocka_run_group_tests(cases, NULL, NULL);
+}
