@@ -15,7 +15,7 @@ enum {
     BACKEND_MARKS = 16,
 };
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE };
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_WRITE_COMBINED, MEMORY_PAGEABLE };
 
 struct buffer {
     enum memory_kind kind;
@@ -80,13 +80,18 @@ struct backend {
     /* Optional. It runs in a worker of its own, in which `load` is never called. */
     enum status (*monitor)(const char *pci, struct telemetry *telemetry);
 
+    /* Appends the kernels' image from one source. Its failure, even a crash, is not the device's.
+     */
+    enum status (*build_kernels)(unsigned source, const char *target, struct text *image);
+
     /* Creates a context with its streams and marks. After a failure the worker ends. */
     enum status (*open)(int ordinal, void **context);
     enum status (*close)(void *context);
-    enum status (*load_kernels)(void *context, unsigned source, const char *target);
+    /* UNSUPPORTED if the image does not suit the device. */
+    enum status (*load_kernels)(void *context, const char *image);
 
     enum status (*free_bytes)(void *context, size_t *bytes);
-    /* Provides the device or pinned memory that `kind` and `bytes` ask for. */
+    /* Provides what `kind` and `bytes` ask for. Pageable memory is never asked for. */
     enum status (*allocate)(void *context, struct buffer *buffer);
     enum status (*release)(void *context, struct buffer *buffer);
 

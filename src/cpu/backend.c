@@ -85,11 +85,18 @@ static enum status cpu_close(void *context)
     return STATUS_OK;
 }
 
-static enum status cpu_load_kernels(void *context, unsigned source, const char *target)
+static enum status cpu_build_kernels(unsigned source, const char *target, struct text *image)
 {
-    struct cpu *cpu = context;
     (void)source;
     (void)target;
+    (void)image;
+    return STATUS_OK;
+}
+
+static enum status cpu_load_kernels(void *context, const char *image)
+{
+    struct cpu *cpu = context;
+    (void)image;
     cpu->loops = cpu_loops_usable(0);
     return STATUS_OK;
 }
@@ -223,6 +230,7 @@ const struct backend cpu_backend = {
     .load = cpu_load,
     .count = cpu_count,
     .describe = cpu_describe,
+    .build_kernels = cpu_build_kernels,
     .open = cpu_open,
     .close = cpu_close,
     .load_kernels = cpu_load_kernels,

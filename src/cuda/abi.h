@@ -63,13 +63,17 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(OUT_OF_MEMORY, 2) \
     X(STUB_LIBRARY, 34) \
     X(DEVICE_UNAVAILABLE, 46) \
-    X(NO_DEVICE, 100)
+    X(NO_DEVICE, 100) \
+    X(INVALID_DEVICE, 101) \
+    X(OPERATING_SYSTEM, 304)
 
 /* Likewise CU_name. */
 #define CUDA_FLAGS(X) \
     X(STREAM_NON_BLOCKING, 1) \
     X(MEMHOSTALLOC_PORTABLE, 1) \
-    X(COMPUTEMODE_DEFAULT, 0)
+    X(MEMHOSTALLOC_WRITECOMBINED, 4) \
+    X(COMPUTEMODE_DEFAULT, 0) \
+    X(COMPUTEMODE_PROHIBITED, 2)
 
 /* Likewise CU_DEVICE_ATTRIBUTE_name. */
 #define CUDA_ATTRIBUTES(X) \

@@ -23,14 +23,22 @@ static enum status enter(const struct cuda_gpu *gpu)
     return STATUS_OK;
 }
 
-/* Error 46 also comes from broken installs, so it means "busy" only outside the default mode. */
+/*
+ * A card with no room even for a context is full of somebody's work. The other refusals also come
+ * from broken installs, so they mean "busy" only in a compute mode that explains them.
+ */
 static enum status retain_context(struct cuda_gpu *gpu)
 {
     int mode = CUDA_COMPUTEMODE_DEFAULT;
     (void)CU(cuDeviceGetAttribute, &mode, CUDA_COMPUTE_MODE, gpu->handle);
     enum status status = CU(cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle);
-    bool refused = status != STATUS_OK && call_fault()->code == CUDA_DEVICE_UNAVAILABLE;
-    return refused && mode != CUDA_COMPUTEMODE_DEFAULT ? STATUS_BUSY : status;
+    if (status == STATUS_OK)
+        return status;
+    int64_t code = call_fault()->code;
+    bool taken = mode != CUDA_COMPUTEMODE_DEFAULT &&
+                 (code == CUDA_DEVICE_UNAVAILABLE || code == CUDA_INVALID_DEVICE);
+    return taken || mode == CUDA_COMPUTEMODE_PROHIBITED || status == STATUS_NO_MEMORY ? STATUS_BUSY
+                                                                                      : status;
 }
 
 static enum status cuda_open(int ordinal, void **context)
@@ -56,12 +64,13 @@ static enum status cuda_close(void *context)
     return status;
 }
 
-static enum status cuda_load_kernels(void *context, unsigned source, const char *target)
+static enum status cuda_load_kernels(void *context, const char *image)
 {
     struct cuda_gpu *gpu = context;
     cuda_module module;
     TRY(enter(gpu));
-    TRY(cuda_load_module(source, target, &module));
+    if (CU(cuModuleLoadData, &module, image) != STATUS_OK)
+        return kernel_load_failure();
     for (size_t i = 0; i < KERNEL_ENTRIES; i++)
         TRY(CU(cuModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
     return STATUS_OK;
@@ -74,12 +83,22 @@ static enum status cuda_free_bytes(void *context, size_t *bytes)
     return CU(cuMemGetInfo_v2, bytes, &total);
 }
 
+/* The system's refusal to lock more pages is a want of memory too. */
+static enum status allocate_pinned(struct buffer *buffer)
+{
+    unsigned flags = buffer->kind == MEMORY_WRITE_COMBINED ? CUDA_MEMHOSTALLOC_WRITECOMBINED : 0;
+    enum status status =
+        CU(cuMemHostAlloc, &buffer->host, buffer->bytes, flags | CUDA_MEMHOSTALLOC_PORTABLE);
+    return status == STATUS_ERROR && call_fault()->code == CUDA_OPERATING_SYSTEM ? STATUS_NO_MEMORY
+                                                                                 : status;
+}
+
 static enum status cuda_allocate(void *context, struct buffer *buffer)
 {
     cuda_address address;
     TRY(enter(context));
     if (buffer->kind != MEMORY_DEVICE)
-        return CU(cuMemHostAlloc, &buffer->host, buffer->bytes, CUDA_MEMHOSTALLOC_PORTABLE);
+        return allocate_pinned(buffer);
     TRY(CU(cuMemAlloc_v2, &address, buffer->bytes));
     buffer->device = address;
     return STATUS_OK;
@@ -163,6 +182,7 @@ const struct backend cuda_backend = {
     .describe = cuda_describe,
     .can_reach = cuda_can_reach,
     .monitor = cuda_monitor,
+    .build_kernels = cuda_build_kernels,
     .open = cuda_open,
     .close = cuda_close,
     .load_kernels = cuda_load_kernels,

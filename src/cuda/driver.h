@@ -26,8 +26,7 @@ enum status cuda_describe(int ordinal, struct device *device);
 enum status cuda_can_reach(int ordinal, int peer, bool *can);
 
 extern const char *const cuda_kernel_sources[];
-/* Loads the kernels into the current context. */
-enum status cuda_load_module(unsigned source, const char *target, cuda_module *module);
+enum status cuda_build_kernels(unsigned source, const char *target, struct text *image);
 
 enum status cuda_monitor(const char *pci, struct telemetry *telemetry);
 

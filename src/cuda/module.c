@@ -15,12 +15,13 @@ const char *const cuda_kernel_sources[] = {
     NULL,
 };
 
-static enum status load_embedded(const struct embedded *image, const char *compiler,
-                                 cuda_module *module)
+static enum status take_embedded(const struct embedded *embedded, const char *compiler,
+                                 struct text *image)
 {
-    if (image->count == 0)
+    if (embedded->count == 0)
         return call_fail(STATUS_ABSENT, "gpuvet was built without %s", compiler);
-    return CU(cuModuleLoadData, module, image->bytes);
+    text_add_bytes(image, embedded->bytes, embedded->count);
+    return STATUS_OK;
 }
 
 static enum status find_nvrtc(void **library)
@@ -38,28 +39,23 @@ static enum status find_nvrtc(void **library)
 }
 
 /* A cubin, because NVRTC's PTX may be newer than the driver can compile. */
-static enum status load_compiled(const char *target, cuda_module *module)
+static enum status compile(const char *target, struct text *image)
 {
     struct rtc_job job = {NULL, "nvrtc", "CUBIN", cuda_source.bytes, target};
-    struct text cubin = {0};
     if (!target)
         return call_fail(STATUS_UNSUPPORTED, "the compute capability is unknown");
     TRY(find_nvrtc(&job.library));
-    enum status status = rtc_compile(&job, &cubin);
-    if (status == STATUS_OK)
-        status = CU(cuModuleLoadData, module, cubin.at);
-    free(cubin.at);
-    return status;
+    return rtc_compile(&job, image);
 }
 
-enum status cuda_load_module(unsigned source, const char *target, cuda_module *module)
+enum status cuda_build_kernels(unsigned source, const char *target, struct text *image)
 {
     switch (source) {
     case FROM_NVCC:
-        return load_embedded(&cuda_fatbin, "nvcc", module);
+        return take_embedded(&cuda_fatbin, "nvcc", image);
     case FROM_PTX:
-        return load_embedded(&cuda_ptx, "clang", module);
+        return take_embedded(&cuda_ptx, "clang", image);
     default:
-        return load_compiled(target, module);
+        return compile(target, image);
     }
 }

@@ -59,7 +59,8 @@ typedef struct hipUUID_t *hip_uuid; /* 16 bytes */
     X(HIP_OUT_OF_MEMORY, hipErrorOutOfMemory, 2) \
     X(HIP_NO_DEVICE, hipErrorNoDevice, 100) \
     X(HIP_STREAM_NON_BLOCKING, hipStreamNonBlocking, 1) \
-    X(HIP_HOST_PORTABLE, hipHostMallocPortable, 1)
+    X(HIP_HOST_PORTABLE, hipHostMallocPortable, 1) \
+    X(HIP_HOST_WRITE_COMBINED, hipHostMallocWriteCombined, 4)
 
 /* hipDeviceProp_t as X(member, element type, elements, offset before ROCm 6, offset in R0600). */
 #define HIP_MEMBERS(X) \

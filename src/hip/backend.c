@@ -18,13 +18,23 @@ static enum status enter(const struct hip_gpu *gpu)
     return hip_enter(gpu->ordinal);
 }
 
+/* ROCm says "out of memory" whatever stops a stream, so the card is busy only if it is full. */
+static enum status create_stream(hip_stream *stream)
+{
+    size_t spare, total;
+    enum status status = HIP(hipStreamCreateWithFlags, stream, HIP_STREAM_NON_BLOCKING);
+    bool full = status == STATUS_NO_MEMORY && HIP_ANSWERS(hipMemGetInfo, &spare, &total) &&
+                spare < 256 * MIB;
+    return full ? STATUS_BUSY : status;
+}
+
 static enum status hip_open(int ordinal, void **context)
 {
     struct hip_gpu *gpu = *context = heap_zeroed(sizeof *gpu);
     gpu->ordinal = ordinal;
     TRY(enter(gpu));
     for (size_t i = 0; i < BACKEND_STREAMS; i++)
-        TRY(HIP(hipStreamCreateWithFlags, &gpu->streams[i], HIP_STREAM_NON_BLOCKING));
+        TRY(create_stream(&gpu->streams[i]));
     for (size_t i = 0; i < BACKEND_MARKS; i++)
         TRY(HIP(hipEventCreate, &gpu->events[i]));
     return STATUS_OK;
@@ -45,12 +55,13 @@ static enum status hip_close(void *context)
     return STATUS_OK;
 }
 
-static enum status hip_load_kernels(void *context, unsigned source, const char *target)
+static enum status hip_load_kernels(void *context, const char *image)
 {
     struct hip_gpu *gpu = context;
     hip_module module;
     TRY(enter(gpu));
-    TRY(hip_load_module(source, target, &module));
+    if (HIP(hipModuleLoadData, &module, image) != STATUS_OK)
+        return kernel_load_failure();
     gpu->module = module;
     for (size_t i = 0; i < KERNEL_ENTRIES; i++)
         TRY(HIP(hipModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
@@ -74,10 +85,11 @@ static void *pointer(const struct buffer *buffer, size_t offset)
 
 static enum status hip_allocate(void *context, struct buffer *buffer)
 {
+    unsigned flags = buffer->kind == MEMORY_WRITE_COMBINED ? HIP_HOST_WRITE_COMBINED : 0;
     void *address;
     TRY(enter(context));
     if (buffer->kind != MEMORY_DEVICE)
-        return HIP(hipHostMalloc, &buffer->host, buffer->bytes, HIP_HOST_PORTABLE);
+        return HIP(hipHostMalloc, &buffer->host, buffer->bytes, flags | HIP_HOST_PORTABLE);
     TRY(HIP(hipMalloc, &address, buffer->bytes));
     buffer->device = (uintptr_t)address;
     return STATUS_OK;
@@ -157,6 +169,7 @@ const struct backend hip_backend = {
     .count = hip_count,
     .describe = hip_describe,
     .can_reach = hip_can_reach,
+    .build_kernels = hip_build_kernels,
     .open = hip_open,
     .close = hip_close,
     .load_kernels = hip_load_kernels,

@@ -101,33 +101,16 @@ static enum status compile_with_hipcc(const char *target, struct text *code)
     return status;
 }
 
-static enum status compile(unsigned source, const char *target, struct text *code)
+enum status hip_build_kernels(unsigned source, const char *target, struct text *image)
 {
-    struct phrase plain = phrase_format("%.*s", (int)strcspn(target, ":"), target);
-    if (source == FROM_HIPRTC)
-        return compile_with_hiprtc(target, code);
-    if (source == FROM_HIPCC)
-        return compile_with_hipcc(plain.at, code);
-    if (text_equal(plain.at, target))
-        return call_fail(STATUS_UNSUPPORTED, "the target has none");
-    return compile_with_hiprtc(plain.at, code);
-}
-
-enum status hip_load_module(unsigned source, const char *target, hip_module *module)
-{
-    /* Compiling takes about a second, and a node's cards are usually alike. */
-    static struct phrase compiled_for;
-    static struct text code;
-
     if (!target)
         return call_fail(STATUS_UNSUPPORTED, "the card's target is unknown");
-    struct phrase wanted = phrase_format("%u %s", source, target);
-    if (!text_equal(wanted.at, compiled_for.at)) {
-        free(code.at);
-        code = (struct text){0};
-        compiled_for.at[0] = '\0';
-        TRY(compile(source, target, &code));
-        compiled_for = wanted;
-    }
-    return HIP(hipModuleLoadData, module, code.at);
+    struct phrase plain = phrase_format("%.*s", (int)strcspn(target, ":"), target);
+    if (source == FROM_HIPRTC)
+        return compile_with_hiprtc(target, image);
+    if (source == FROM_HIPCC)
+        return compile_with_hipcc(plain.at, image);
+    if (text_equal(plain.at, target))
+        return call_fail(STATUS_UNSUPPORTED, "the target has none");
+    return compile_with_hiprtc(plain.at, image);
 }

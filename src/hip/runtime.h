@@ -42,7 +42,6 @@ enum status hip_can_reach(int ordinal, int peer, bool *can);
 void hip_apply_amd_facts(struct device *device);
 
 extern const char *const hip_kernel_sources[];
-/* Compiles the kernels, or reuses the last compilation, and loads them on the current device. */
-enum status hip_load_module(unsigned source, const char *target, hip_module *module);
+enum status hip_build_kernels(unsigned source, const char *target, struct text *image);
 
 #endif

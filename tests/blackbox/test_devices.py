@@ -183,7 +183,7 @@ def test_dtk_is_found_without_its_env_sh_and_ahead_of_rocm(lab, variable):
     lab.steer("HIP", count=2)
     lab.env[variable] = str(DTK / "hip" if variable == "HIP_PATH" else DTK)
     report = lab.report("--test", "mem_read")
-    assert (report["verdict"], report.device()["vendor"]) == ("pass", "hygon")
+    assert (report.found, report.device()["vendor"]) == ([("dtk-env-missing", "warn")], "hygon")
     assert report.backend("hip")["library"].endswith("hip/lib/libgalaxyhip.so.5")
     assert report.backend("hip")["off_path"]
 

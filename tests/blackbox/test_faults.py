@@ -86,10 +86,11 @@ def test_copies_that_spoil_the_proof_are_blamed_for_it(lab):
 CUDA_CALLS = """cuDeviceGetName cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxSetCurrent
     cuStreamCreate cuEventCreate cuMemGetInfo_v2 cuMemAlloc_v2 cuMemHostAlloc cuMemcpyHtoDAsync_v2
     cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuLaunchKernel cuEventRecord cuEventSynchronize
-    cuEventElapsedTime cuMemFree_v2 cuMemFreeHost cuDevicePrimaryCtxRelease""".split()
+    cuEventElapsedTime cuMemFree_v2 cuMemFreeHost cuDevicePrimaryCtxRelease cuModuleLoadData
+    cuModuleGetFunction""".split()
 HIP_CALLS = """hipDeviceGetName hipGetDeviceProperties hipSetDevice hipStreamCreateWithFlags
     hipMalloc hipHostMalloc hipMemcpyHtoDAsync hipModuleLaunchKernel hipEventSynchronize hipFree
-    hipModuleUnload""".split()
+    hipModuleLoadData hipModuleUnload""".split()
 
 
 @pytest.mark.parametrize("call", CUDA_CALLS + HIP_CALLS)
@@ -152,6 +153,8 @@ def test_memory_that_cannot_be_had_at_all_fails_only_its_tests(lab):
     "settings",
     [
         dict(attribute_20=[3, 0], fault=["cuDevicePrimaryCtxRetain 46", ""]),
+        dict(attribute_20=[3, 0], fault=["cuDevicePrimaryCtxRetain 101", ""]),
+        dict(attribute_20=[2, 0], fault=["cuDevicePrimaryCtxRetain 999", ""]),
         dict(fault=["cuDevicePrimaryCtxRetain 2", ""]),
         dict(free=[MIB, 32 * MIB]),
     ],
@@ -162,6 +165,19 @@ def test_a_card_that_others_hold_is_busy_not_broken(lab, settings):
     assert (report["verdict"], report.found) == ("warn", [("device-busy", "warn")])
     assert (report.statuses(0), report.statuses(1)) == ({"h2d": "skipped"}, {"h2d": "ok"})
     assert lab.report("--device", "cuda:0")["verdict"] == "no-gpu"
+
+
+@pytest.mark.parametrize("free, id", [(100 * MIB, "device-busy"), (8 << 30, "device-error")])
+def test_a_hip_stream_that_is_refused_means_busy_only_on_a_full_card(lab, free, id):
+    lab.hip("rocm6", free=free, fault="hipStreamCreateWithFlags 2")
+    assert [found for found, _ in lab.report().found] == [id]
+
+
+@pytest.mark.parametrize("code, id", [(214, "device-error"), (222, "kernels-unavailable")])
+def test_a_module_that_does_not_load_is_the_cards_fault_only_if_the_card_says_so(lab, code, id):
+    lab.hip("rocm6", fault=f"hipModuleLoadData {code}")
+    report = lab.report("--test", "h2d")
+    assert ([found for found, _ in report.found], report.statuses()) == ([id], {"h2d": "ok"})
 
 
 def test_error_46_in_the_default_mode_is_an_error(lab):

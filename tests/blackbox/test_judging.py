@@ -188,8 +188,53 @@ def test_only_usable_gpus_are_counted(lab):
 
 def test_the_docs_list_every_finding():
     source = "".join(path.read_text() for path in (REPO / "src/common/judge").glob("*.c"))
-    ids = set(re.findall(r'(?:finding_add\(\s*report,\s*|\] = \{(?:[\d.]+, )?)"([a-z-]+)"', source))
+    ids = set(
+        re.findall(r'(?:finding_add\(\s*report,\s*|\] =\s*\{(?:[\d.]+, )?)"([a-z-]+)"', source)
+    )
     documented = set(
         re.findall(r"^\| `([a-z-]+)` \|", (REPO / "docs/findings.md").read_text(), re.M)
     )
     assert "link-slow" in ids and ids == documented
+
+
+@pytest.mark.parametrize("value", ["0,1", "1,0,2,3", "GPU-a,GPU-b"])
+def test_a_variable_that_names_every_card_hides_none(lab, value):
+    lab.use("server")
+    lab.cuda()
+    lab.env["CUDA_VISIBLE_DEVICES"] = value
+    assert lab.report("query").found == [("device-missing", "fail")]
+
+
+def test_a_variable_does_not_excuse_a_crashing_driver(lab):
+    lab.use("server")
+    lab.cuda(fault="cuInit crash")
+    lab.hip("rocm6", pci="0000:41:00.0")
+    lab.env["CUDA_VISIBLE_DEVICES"] = "0"
+    assert lab.report("query").found == [("driver-crash", "fail")]
+
+
+def test_a_card_whose_node_alone_is_withheld_is_not_missing(lab):
+    lab.use("server").file("dev/nvidia0")
+    lab.cuda()
+    assert lab.report("query").found == []
+
+
+def test_naming_a_lost_card_is_a_failure_not_a_slip(lab):
+    lab.use("server")
+    lab.cuda()
+    assert lab.report("query", "--device", f"{FIRST},{SECOND}")["verdict"] == "fail"
+    lab.cuda(fault="cuInit crash")
+    lab.hip("rocm6", pci="0000:41:00.0")
+    assert ("driver-crash", "fail") in lab.report("--device", "cuda:0").found
+
+
+def test_a_small_buffer_does_not_excuse_a_crawl(lab):
+    lab.use("server").remove(SECOND)
+    lab.cuda(h2d=2, most_pinned=2 << 20)
+    assert lab.report("--test", "h2d").found == [("link-slow", "warn")]
+
+
+def test_rocm_places_its_own_buffers(lab):
+    lab.use("own-switch").set(FIRST, numa_node=1, local_cpulist="1000-1015")
+    lab.hip("rocm6", h2d=2)
+    assert lab.report("--test", "h2d").found == [("link-slow", "warn")]

@@ -171,3 +171,26 @@ def test_garbled_files_are_unknown(lab, junk):
 def test_an_old_kernels_spelling_of_the_speed_is_read(lab):
     narrowed(lab, "8x16", 13).set(CARD, current_link_speed="8 GT/s")
     assert link_of(lab.report("query"))[:2] == (3, 16)
+
+
+@pytest.mark.parametrize("rate, severity", [(26, "info"), (12, "warn")])
+def test_a_guest_may_have_one_slower_hop_that_it_cannot_see(lab, rate, severity):
+    lab.use("h100-guest")
+    lab.cuda(pci="0000:00:06.0", h2d=rate)
+    assert lab.report("--test", "h2d").found == [("link-slow", severity)]
+
+
+def test_a_guest_sees_only_the_inner_hop_of_an_amd_card(lab):
+    lab.use("own-switch").file("sys/class/dmi/id/sys_vendor", "QEMU")
+    lab.hip("rocm6", h2d=13)
+    report = lab.report("--test", "h2d", "--expect", "link=gen4x16")
+    assert report.evidence("expectation-unmet") == "no link can be seen"
+
+
+def test_an_expected_link_is_not_judged_while_idle(lab):
+    machine = lab.use("idle-link")
+    lab.cuda(wake=machine.bus / CARD / "current_link_speed")
+    assert lab.report("query", "--expect", "link=gen4x16").found == []
+    assert lab.report("query", "--expect", "link=gen5x16")["verdict"] == "fail"
+    report = lab.report("--test", "d2d", "--expect", "link=gen4x16")
+    assert (report.found, list(report.results())) == ([], ["h2d", "d2d"])

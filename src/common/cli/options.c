@@ -88,10 +88,18 @@ static char *take_command(struct options *options, const char *name)
     return complain_of_choice("command", name, names.at);
 }
 
-static void choose_default_tests(struct plan *plan)
+static void complete_tests(struct plan *plan)
 {
     if (!memchr(plan->tests, true, sizeof plan->tests))
         memset(plan->tests, true, sizeof plan->tests);
+
+    /* An idle link slows down, so one that is expected must be seen under load. */
+    struct pcie_state expected = plan->criteria.expected.link;
+    bool loaded = false;
+    for (size_t i = 0; i < TEST_COUNT; i++)
+        loaded = loaded || (plan->tests[i] && tests[i].path == PATH_LINK);
+    if (!loaded && (expected.gen || expected.width))
+        plan->tests[test_find("h2d") - tests] = true;
 }
 
 char *options_parse(struct options *options, int argc, char **argv)
@@ -125,14 +133,14 @@ char *options_parse(struct options *options, int argc, char **argv)
     if (!complaint && words.count > 1)
         complaint = text_format("unexpected argument '%s'", words.at[1]);
     text_list_free(&words);
-    choose_default_tests(&options->plan);
+    complete_tests(&options->plan);
     return complaint;
 }
 
 void options_free(struct options *options)
 {
     text_list_free(&options->plan.backends);
-    text_list_free(&options->plan.devices);
+    text_list_free(&options->plan.criteria.devices);
     free(options->plan.criteria.expected.name);
     free(options->outputs.at);
     free(options->root);

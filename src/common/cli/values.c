@@ -48,8 +48,7 @@ char *take_backends(struct options *options, const char *value)
 
 static char *take_device(struct options *options, const char *value)
 {
-    text_list_add(&options->plan.devices, "%s", value);
-    options->plan.criteria.chosen_devices = true;
+    text_list_add(&options->plan.criteria.devices, "%s", value);
     return NULL;
 }
 

@@ -71,33 +71,66 @@ static bool has_device_cgroup(const char *root)
            sysfs_contains(root, "proc/self/cgroup", "slurm");
 }
 
-/* sysfs shows every card of the host, whichever of them a container or a job was given. */
-static const char *confinement(const char *root, const char *folder, const struct host *host,
-                               const struct card *card)
+/* 0 if this process may use the card's device node, else errno; -1 if the node is unknown. */
+static int node_error(const char *root, const struct card *card)
 {
+    char *folder = sysfs_pci_folder(root, card->pci);
     char *node = find_node(root, folder, card);
-    int error = node ? os_file_access(node) : ENOENT;
+    int error = node ? os_file_access(node) : -1;
     free(node);
-    if (error == EPERM)
-        return "cgroup";
-    if (error != ENOENT)
-        return NULL; /* It was given to this process, so a runtime should list it. */
-    if (host->container)
-        return "container";
-    return has_device_cgroup(root) ? "cgroup" : NULL;
+    free(folder);
+    return error;
 }
 
-static const char *hidden_by(const char *root, const char *folder, const struct host *host,
-                             const struct card *card, const char *const *variables)
+/* sysfs shows every card of the host, whichever of them a container or a job was given. */
+static const char *confinement(const char *root, const struct host *host, const struct card *card)
+{
+    int error = node_error(root, card);
+    if (error == 0)
+        return NULL; /* It was given to this process, so a runtime should list it. */
+    if (error == EPERM || (error != EACCES && !host->container && has_device_cgroup(root)))
+        return "cgroup";
+    if (error != EACCES && host->container)
+        return "container";
+    LIST_EACH (const struct card, other, host->cards) {
+        if (error > 0 && other->vendor == card->vendor && node_error(root, other) == 0)
+            return "device node"; /* Another card's was given, and this one's withheld. */
+    }
+    return NULL;
+}
+
+/* A variable that names as many cards as there are hides none; schedulers set it regardless. */
+static bool hides_some(const char *variable, const struct host *host, enum vendor vendor)
+{
+    text_list named = {0};
+    long cards = 0, shown = 0;
+    LIST_EACH (const struct card, card, host->cards)
+        cards += card->vendor == vendor;
+    text_list_split(&named, getenv(variable), ",");
+    LIST_EACH (char *, name, named) {
+        char *end;
+        long index = strtol(*name, &end, 10);
+        shown += text_starts(*name, "GPU-") || (!*end && index >= 0 && index < cards);
+    }
+    text_list_free(&named);
+    return getenv(variable) && shown < cards;
+}
+
+static const char *hidden_by(const char *root, const struct host *host, const struct card *card)
 {
     if (text_starts(card->driver, "vfio") || text_equal(card->driver, "pci-stub") ||
         text_equal(card->driver, "pciback"))
         return card->driver;
-    for (size_t i = 0; i < COUNT_OF(makers[0].variables) && variables[i]; i++) {
-        if (getenv(variables[i]))
-            return variables[i];
+    const char *cause = confinement(root, host, card);
+    for (size_t row = 0; row < COUNT_OF(makers); row++) {
+        for (size_t i = 0; !cause && i < COUNT_OF(makers[row].variables); i++) {
+            const char *variable = makers[row].variables[i];
+            if (makers[row].vendor == card->vendor && variable &&
+                hides_some(variable, host, card->vendor))
+                cause = variable;
+        }
     }
-    return confinement(root, folder, host, card);
+    return cause;
 }
 
 void inspect_cards(const char *root, struct host *host)
@@ -115,9 +148,10 @@ void inspect_cards(const char *root, struct host *host)
             card->model = text_format("%04x:%04x", (unsigned)makers[row].id,
                                       (unsigned)sysfs_number(folder, "device") & 0xffffU);
             card->driver = sysfs_link_name(folder, "driver");
-            card->hidden_by = text_copy(hidden_by(root, folder, host, card, makers[row].variables));
         }
         free(folder);
     }
     text_list_free(&addresses);
+    LIST_EACH (struct card, card, host->cards)
+        card->hidden_by = text_copy(hidden_by(root, host, card));
 }

@@ -22,13 +22,14 @@ static bool is_virtual_machine(const char *root)
 static bool is_container(const char *root)
 {
     static const char *const variables[] = {"KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER",
-                                            "SINGULARITY_CONTAINER", "container"};
+                                            "SINGULARITY_CONTAINER", "ENROOT_PID", "container"};
     /* This process's environment says nothing about a saved machine. */
     for (size_t i = 0; !*root && i < COUNT_OF(variables); i++) {
         if (getenv(variables[i]))
             return true;
     }
-    return sysfs_exists(root, ".dockerenv") || sysfs_exists(root, "run/.containerenv");
+    return sysfs_exists(root, ".dockerenv") || sysfs_exists(root, "run/.containerenv") ||
+           sysfs_exists(root, "run/systemd/container");
 }
 
 static bool is_laptop(const char *root)

@@ -106,7 +106,9 @@ void inspect_link(const char *root, const struct host *host, struct device *devi
 
     /* A guest's ports are invented. Only the card's own registers pass through. */
     bool ports_are_real = link->doubt != DOUBT_VIRTUAL;
-    for (size_t hop = ports_are_real ? (path.count + 1) / 2 : 1; hop-- > 0;) {
+    /* And where the card has a switch of its own, those describe the hop inside it. */
+    size_t seen_in_guest = device->vendor != VENDOR_AMD && device->vendor != VENDOR_HYGON;
+    for (size_t hop = ports_are_real ? (path.count + 1) / 2 : seen_in_guest; hop-- > 0;) {
         const char *port = ports_are_real && 2 * hop + 1 < path.count ? path.at[2 * hop + 1] : NULL;
         add_hop(link, port, path.at[2 * hop])->inside_card =
             hop == 0 && ports_are_real && has_own_switch(root, host, &path);

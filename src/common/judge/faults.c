@@ -103,7 +103,19 @@ static bool counts(const struct report *report, const struct criteria *criteria,
         return true;
     if (report->devices.count == 0)
         return runtime->has_hardware || kind == STATUS_HANG || kind == STATUS_CRASH;
-    return runtime->has_hardware && !criteria->chosen_devices;
+    return runtime->has_hardware && criteria->devices.count == 0;
+}
+
+static void report_dtk_off_path(struct report *report, const struct runtime *runtime)
+{
+    /* A leftover DTK on a machine without a DCU harms nobody. */
+    if (runtime->status != BACKEND_OK && !runtime->has_hardware)
+        return;
+    struct finding *finding = finding_add(
+        report, "dtk-env-missing", SEVERITY_WARN, NULL,
+        "Source DTK's env.sh, such as /opt/dtk/env.sh, in every shell and job script.",
+        "DTK is installed but not on the loader's path, so other programs will not find it.");
+    text_list_add(&finding->evidence, "found only by searching: %s", runtime->library);
 }
 
 void judge_backends(struct report *report, const struct criteria *criteria)
@@ -111,5 +123,7 @@ void judge_backends(struct report *report, const struct criteria *criteria)
     LIST_EACH (const struct runtime, runtime, report->backends) {
         if (runtime->status == BACKEND_ERROR && counts(report, criteria, runtime))
             report_fault(report, NULL, runtime->name, &runtime->fault);
+        if (runtime->off_path && text_contains(runtime->library, "/libgalaxyhip"))
+            report_dtk_off_path(report, runtime);
     }
 }

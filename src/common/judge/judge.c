@@ -78,8 +78,7 @@ void judge_report(struct report *report, const struct criteria *criteria)
         finding_add(report, "interrupted", SEVERITY_WARN, NULL, NULL,
                     "The run was interrupted. The report holds what was finished.");
     } else {
-        if (!criteria->chosen_devices)
-            judge_missing_cards(report);
+        judge_missing_cards(report, criteria);
         judge_count(report, criteria);
         LIST_EACH (const struct device, device, report->devices)
             judge_expectations(report, criteria, device);

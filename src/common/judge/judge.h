@@ -11,7 +11,8 @@ enum { BUSY_PERCENT = 50, DISTURBED_PERCENT = 10 };
 struct criteria {
     struct expectations expected;
     bool strict;
-    bool chosen_devices; /* the user named devices, so the rest of the machine is not judged */
+    /* Ids, PCI addresses or UUIDs. If there are any, the rest of the machine is left alone. */
+    text_list devices;
 };
 
 /* Sets each result's ceiling. It may be called again as results change. */

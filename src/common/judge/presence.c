@@ -64,11 +64,24 @@ static void report_missing(struct report *report, const struct card *card)
         text_list_add(&finding->evidence, "%s is the same model, and is listed", twin->pci);
 }
 
-void judge_missing_cards(struct report *report)
+static void judge_named(struct report *report, const char *name)
 {
+    LIST_EACH (const struct device, device, report->devices) {
+        if (device_is_named(device, name))
+            return;
+    }
+    finding_add(report, "device-missing", SEVERITY_FAIL, name,
+                "Run gpuvet without --device to see why.",
+                "It was asked for, but no runtime lists it.");
+}
+
+void judge_missing_cards(struct report *report, const struct criteria *criteria)
+{
+    LIST_EACH (char *, name, criteria->devices)
+        judge_named(report, *name);
     LIST_EACH (const struct card, card, report->host.cards) {
-        if (!card->listed && !card->hidden_by && was_looked_for(report, card->vendor) &&
-            !may_be_accounted_for(report, card))
+        if (criteria->devices.count == 0 && !card->listed && !card->hidden_by &&
+            was_looked_for(report, card->vendor) && !may_be_accounted_for(report, card))
             report_missing(report, card);
     }
 }

@@ -11,7 +11,7 @@ struct finding *finding_add(struct report *report, const char *id, enum severity
 
 /* Rules for the machine. */
 void judge_backends(struct report *report, const struct criteria *criteria);
-void judge_missing_cards(struct report *report);
+void judge_missing_cards(struct report *report, const struct criteria *criteria);
 void judge_count(struct report *report, const struct criteria *criteria);
 
 /* Rules for one device. */

@@ -20,19 +20,19 @@ static const struct {
 
 static const double sibling_share = 0.9;
 
-/* A shorter operation measures the cost of starting it. */
-static const double shortest_operation = 100e-6;
+/* A path that cannot be seen may hold a hop one generation slower, by design. */
+static const double unseen_hop_share = 0.5;
 
-static bool is_long_enough(const struct result *result, double rate)
+/* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
+static bool is_long_enough(const struct result *result, double healthy_rate)
 {
-    double bytes = (double)result->size_bytes * test_find(result->test)->passes;
-    return bytes / (rate * 1e9) >= shortest_operation;
+    double gigabytes = (double)result->size_bytes * test_find(result->test)->passes / 1e9;
+    return gigabytes / healthy_rate >= 100e-6 || gigabytes / result->value >= 500e-6;
 }
 
 static bool says_something(const struct result *result)
 {
-    return result && result->status == RESULT_OK && test_find(result->test)->judged &&
-           !result->in_cache;
+    return result && result->status == RESULT_OK && test_find(result->test)->judged;
 }
 
 static bool ran_kernels(const struct device *device)
@@ -84,7 +84,8 @@ static double sibling_lead(const struct report *report, const struct device *dev
     }
     double usual = stats_median(values.at, values.count);
     free(values.at);
-    bool behind = says_something(result) && result->value < sibling_share * usual;
+    bool behind =
+        says_something(result) && !result->in_cache && result->value < sibling_share * usual;
     return behind && is_long_enough(result, usual) ? usual : 0;
 }
 
@@ -153,8 +154,13 @@ static void judge_against_ceiling(struct report *report, const struct device *de
             !is_far_below_ceiling(device, result))
             continue;
         if (!finding)
-            finding = finding_add(report, limits[path].id, SEVERITY_WARN, device->id,
+            finding = finding_add(report, limits[path].id, SEVERITY_INFO, device->id,
                                   limits[path].fix, "%s", limits[path].summary);
+        bool unseen = path == PATH_LINK &&
+                      (device->link.doubt == DOUBT_VIRTUAL || device->link.doubt == DOUBT_UNSEEN);
+        if (!unseen ||
+            result->value < unseen_hop_share * limits[path].least_share * result->ceiling)
+            finding->severity = SEVERITY_WARN;
         text_list_add(&finding->evidence,
                       "%s: %s GB/s, %.0f%% of %s, the better of two measurements", result->test,
                       units_figure(result->value).at, 100 * result->value / result->ceiling,

@@ -35,18 +35,21 @@ static void judge_expected_link(struct report *report, struct pcie_state least,
                                 const struct device *device)
 {
     const struct link *link = &device->link;
-    if (link->gen >= least.gen && link->width >= least.width)
+    /* `query` sees the link idle, and so can only tell what it is able to do. */
+    bool idle = report_is_query(report);
+    struct pcie_state state =
+        idle ? (struct pcie_state){link->max_gen, link->max_width} : link_state(link);
+    if (state.gen >= least.gen && state.width >= least.width)
         return;
     struct phrase wanted = phrase_format(
         "a link of at least %s%s", least.gen ? phrase_format("gen%d", (int)least.gen).at : "",
         least.width ? phrase_format("x%d", (int)least.width).at : "");
     text_list *evidence = unmet(report, device, wanted.at);
-    if (!link->gen)
+    if (!state.gen)
         text_list_add(evidence, "no link can be seen");
     else
-        text_list_add(
-            evidence, "%s runs at gen%dx%d %s", link->at, (int)link->gen, (int)link->width,
-            link->under_load ? "under load" : "while idle; a test of the link may wake it");
+        text_list_add(evidence, "%s %s gen%dx%d", link->at, idle ? "supports" : "runs at",
+                      (int)state.gen, (int)state.width);
 }
 
 static void judge_floor(struct report *report, const struct device *device, const char *test,

@@ -28,4 +28,7 @@ struct kernel_call {
 
 enum status kernel_prepare(const struct launch *launch, struct kernel_call *call);
 
+/* After a module has failed to load: ERROR if the device is at fault, else UNSUPPORTED. */
+enum status kernel_load_failure(void);
+
 #endif

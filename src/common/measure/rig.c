@@ -78,10 +78,7 @@ enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal
         (size_t)GREATER(property_number(properties, PROP_L2), property_number(properties, PROP_L3));
     rig->shares_host_memory = property_flag(properties, PROP_INTEGRATED);
 
-    /* A card with no room even for a context is full of somebody's work. */
-    enum status status = backend->open(ordinal, &rig->context);
-    if (status != STATUS_OK)
-        return status == STATUS_NO_MEMORY ? STATUS_BUSY : status;
+    TRY(backend->open(ordinal, &rig->context));
     TRY(backend->free_bytes(rig->context, &rig->free_bytes));
     if (rig->free_bytes < least_free_bytes)
         return call_fail(STATUS_BUSY, "only %s of its memory is free",
@@ -92,9 +89,9 @@ enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal
                     GREATER(least_staging_bytes, most_answer_bytes(rig)));
 }
 
-enum status rig_load_kernels(struct rig *rig, unsigned source, const char *target)
+enum status rig_load_kernels(struct rig *rig, const char *image)
 {
-    TRY(rig->backend->load_kernels(rig->context, source, target));
+    TRY(rig->backend->load_kernels(rig->context, image));
     rig->has_kernels = true;
     return STATUS_OK;
 }

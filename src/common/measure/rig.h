@@ -27,7 +27,7 @@ struct rig {
 /* `rig` starts zeroed. A device with next to no free memory is BUSY. */
 enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal,
                      const json_t *properties);
-enum status rig_load_kernels(struct rig *rig, unsigned source, const char *target);
+enum status rig_load_kernels(struct rig *rig, const char *image);
 enum status rig_close(struct rig *rig);
 
 /* The size for a test when none was asked for. */

@@ -1,5 +1,9 @@
 #include "report/report.h"
 
+#include "report/pcie.h"
+
+#include <stdlib.h>
+
 const char *vendor_brand(enum vendor vendor)
 {
     static const char *const brands[] = {
@@ -22,6 +26,17 @@ struct result *device_result(const struct device *device, const char *test)
             return result;
     }
     return NULL;
+}
+
+bool device_is_named(const struct device *device, const char *name)
+{
+    const char *uuid = property_text(device->properties, PROP_UUID);
+    char *pci = pci_normalize(name);
+    bool named = text_equal_any_case(device->id, name) || text_equal(device->pci, pci) ||
+                 text_equal_any_case(uuid, name) ||
+                 text_equal_any_case(uuid, phrase_format("GPU-%s", name).at);
+    free(pci);
+    return named;
 }
 
 bool device_is_gpu(const struct device *device)

@@ -182,6 +182,7 @@ const char *vendor_brand(enum vendor vendor);
 char *fault_describe(const struct fault *fault);
 
 struct result *device_result(const struct device *device, const char *test);
+bool device_is_named(const struct device *device, const char *name); /* id, address or UUID */
 bool device_is_gpu(const struct device *device);
 bool device_was_measured(const struct device *device); /* some test gave a figure */
 bool device_has_failed(const struct device *device);   /* some call or test went wrong */

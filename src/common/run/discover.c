@@ -11,7 +11,8 @@ static unsigned vendors_present(const struct host *host, bool hidden_too)
 {
     unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
     LIST_EACH (const struct card, card, host->cards) {
-        if (hidden_too || !card->hidden_by)
+        /* A variable chooses among the cards; the driver must work all the same. */
+        if (hidden_too || !card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES"))
             present |= VENDOR_BIT(card->vendor);
     }
     return present;
@@ -58,7 +59,7 @@ static bool is_wanted(const struct plan *plan, const struct backend *backend)
 {
     if (plan->backends.count)
         return text_list_has(&plan->backends, backend->name);
-    LIST_EACH (char *, name, plan->devices) {
+    LIST_EACH (char *, name, plan->criteria.devices) {
         if (text_contains_any_case(*name, phrase_format("%s:", backend->name).at))
             return true;
     }
@@ -101,24 +102,13 @@ static bool is_echo(const struct run *run, const struct device *device)
     return false;
 }
 
-static bool is_named(const struct device *device, const char *name)
-{
-    const char *uuid = property_text(device->properties, PROP_UUID);
-    char *pci = pci_normalize(name);
-    bool named = text_equal_any_case(device->id, name) || text_equal(device->pci, pci) ||
-                 text_equal_any_case(uuid, name) ||
-                 text_equal_any_case(uuid, phrase_format("GPU-%s", name).at);
-    free(pci);
-    return named;
-}
-
 static bool is_unchosen(const struct run *run, const struct device *device)
 {
-    LIST_EACH (char *, name, run->plan->devices) {
-        if (is_named(device, *name))
+    LIST_EACH (char *, name, run->plan->criteria.devices) {
+        if (device_is_named(device, *name))
             return false;
     }
-    return run->plan->devices.count > 0;
+    return run->plan->criteria.devices.count > 0;
 }
 
 static void drop_devices(struct run *run, bool (*drops)(const struct run *, const struct device *))
@@ -164,14 +154,28 @@ static void relate(struct run *run, struct device *device)
         property_forget(properties, PROP_PIN_RATE);
 }
 
+/* The name is a card on the bus, or belongs to a backend that failed: no slip of the user's. */
+static bool is_lost(const struct report *report, const char *name)
+{
+    LIST_EACH (const struct card, card, report->host.cards) {
+        if (pci_same_card(card->pci, name))
+            return true;
+    }
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        if (runtime->status == BACKEND_ERROR && text_starts(name, runtime->name))
+            return true;
+    }
+    return false;
+}
+
 static char *find_unknown_name(const struct run *run)
 {
     const struct report *report = run->report;
-    LIST_EACH (char *, name, run->plan->devices) {
+    LIST_EACH (char *, name, run->plan->criteria.devices) {
         struct text choices = {0};
-        bool known = false;
+        bool known = is_lost(report, *name);
         LIST_EACH (const struct device, device, report->devices) {
-            known = known || is_named(device, *name);
+            known = known || device_is_named(device, *name);
             text_join(&choices, ", ", device->id);
             if (device->pci)
                 text_add(&choices, " (%s)", device->pci);
@@ -194,7 +198,8 @@ char *run_discover(struct run *run)
         if (is_wanted(run->plan, *backend) && !os_console_interrupted())
             ask_backend(run, *backend);
     }
-    report->cpu_fallback = run->plan->cpu_fallback && !run->plan->devices.count && has_no_gpu(run);
+    report->cpu_fallback =
+        run->plan->cpu_fallback && !run->plan->criteria.devices.count && has_no_gpu(run);
     if (report->cpu_fallback)
         ask_backend(run, backend_find("cpu"));
 

@@ -34,7 +34,8 @@ static enum status open_device(struct visit *visit)
     if (cpus)
         json_object_set_new(request, "cpus", record_string(cpus));
     enum status status = station_call(visit->station, device, request, &reply);
-    if (status == STATUS_OK)
+    /* ROCm pins memory on the card's node wherever its caller runs. */
+    if (status == STATUS_OK && device->vendor != VENDOR_AMD)
         device->numa_remote = cpus && json_is_false(json_object_get(reply, "near"));
     visit->open = status == STATUS_OK;
     json_decref(reply);
@@ -59,59 +60,61 @@ static unsigned first_kernel_source(const struct visit *visit)
     return 0;
 }
 
-/* A compiler's failure, even its crash, is no fault of the device. */
+static void pass_over(struct visit *visit, const char *source, const struct fault *fault)
+{
+    char *why = fault_describe(fault);
+    if (fault->kind != STATUS_INTERRUPTED)
+        text_list_add(&visit->device->kernels_tried, "%s: %s", source, why);
+    free(why);
+}
+
+/*
+ * UNSUPPORTED if the next source should be tried: the compiler failed or crashed, or the driver
+ * refused the image. Any other failure is the device's fault.
+ */
 static enum status try_kernel_source(struct visit *visit, unsigned source)
 {
     struct device *device = visit->device;
+    struct worker *worker = &visit->station->worker;
     const char *name = visit->station->backend->kernel_sources[source];
     struct fault fault = {0};
-    json_t *request = json_pack("{sssi}", "do", "kernels", "source", (int)source);
-    json_object_set(request, "target", property_value(device->properties, PROP_TARGET));
+    json_t *build = json_pack("{sssi}", "do", "build", "source", (int)source);
+    json_object_set(build, "target", property_value(device->properties, PROP_TARGET));
 
-    enum status status = worker_call(&visit->station->worker, request, NULL, &fault);
-    visit->open = visit->station->worker.process != NULL;
-    if (status == STATUS_OK) {
-        text_replace(&device->kernels, text_copy(name));
-    } else if (status != STATUS_INTERRUPTED) {
-        char *why = fault_describe(&fault);
-        text_list_add(&device->kernels_tried, "%s: %s", name, why);
-        free(why);
-    }
+    enum status status = STATUS_UNSUPPORTED;
+    if (worker_call(worker, build, NULL, &fault) == STATUS_OK)
+        status = worker_call(worker, json_pack("{ss}", "do", "kernels"), NULL, &fault);
+    if (status == STATUS_OK)
+        status = worker_call(worker, json_pack("{ss}", "do", "prove"), NULL, &fault);
+
+    if (status == STATUS_OK)
+        device->kernels = text_copy(name);
+    else
+        pass_over(visit, name, &fault);
+    if (status != STATUS_OK && status != STATUS_UNSUPPORTED)
+        station_blame(visit->station, device, &fault);
     record_clear(&fault_record, &fault);
+    visit->open = worker->process != NULL;
     return status;
 }
 
-/* Kernels that load and then fail their proof are the device's fault, and are not used. */
-static void prove_kernels(struct visit *visit)
-{
-    json_t *request = json_pack("{ss}", "do", "prove");
-    visit->open = station_call(visit->station, visit->device, request, NULL) == STATUS_OK;
-    if (!visit->open) {
-        text_list_add(&visit->device->kernels_tried, "%s: failed the self-check",
-                      visit->device->kernels);
-        text_replace(&visit->device->kernels, NULL);
-    }
-}
-
+/* Whatever becomes of the kernels, copies can be tested. This fails only if the device is lost. */
 static enum status load_kernels(struct visit *visit)
 {
     const char *const *sources = visit->station->backend->kernel_sources;
-    unsigned first = first_kernel_source(visit);
+    enum status status = STATUS_UNSUPPORTED;
+    unsigned source = first_kernel_source(visit);
     text_replace(&visit->device->kernels, NULL);
     run_progress(visit->run, visit->device->id, "loading kernels");
 
-    for (unsigned source = first; sources[source]; source++) {
+    for (; status == STATUS_UNSUPPORTED && sources[source]; source++) {
         if (!visit->open)
             TRY(open_device(visit));
-        enum status status = try_kernel_source(visit, source);
-        if (status == STATUS_INTERRUPTED)
-            return status;
-        if (status == STATUS_OK) {
-            prove_kernels(visit);
-            return STATUS_OK;
-        }
+        status = try_kernel_source(visit, source);
+        if (os_console_interrupted())
+            return STATUS_INTERRUPTED;
     }
-    visit->device->kernels_unavailable = true;
+    visit->device->kernels_unavailable = status == STATUS_UNSUPPORTED;
     return STATUS_OK;
 }
 

@@ -7,7 +7,6 @@
 struct plan {
     bool query;         /* describe only; create no context */
     text_list backends; /* none: every GPU backend */
-    text_list devices;  /* ids, PCI addresses or UUIDs; none: all */
     bool cpu_fallback;
     bool tests[TEST_COUNT];
     size_t bytes; /* 0: each test's default */

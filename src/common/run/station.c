@@ -29,10 +29,12 @@ enum status station_start(struct station *station, struct runtime *runtime)
     return status;
 }
 
-/* Takes the fault. An interrupt is the run's affair, not the device's. */
-static void blame(struct device *device, struct fault *fault)
+void station_blame(struct station *station, struct device *device, struct fault *fault)
 {
-    if (fault->kind != STATUS_OK && fault->kind != STATUS_INTERRUPTED) {
+    /* CUDA's errors stick to the process, so no worker is used after one. */
+    worker_stop(&station->worker, false);
+    /* An interrupt is the run's affair, not the device's. */
+    if (fault->kind != STATUS_INTERRUPTED) {
         *LIST_ADD(device->faults) = *fault;
         *fault = (struct fault){0};
     }
@@ -46,7 +48,8 @@ enum status station_resume(struct station *station, struct device *device)
         return STATUS_ABSENT;
     enum status status = station_start(station, &runtime);
     station->lost = status != STATUS_OK;
-    blame(device, &runtime.fault);
+    if (station->lost)
+        station_blame(station, device, &runtime.fault);
     record_clear(&runtime_record, &runtime);
     return status;
 }
@@ -56,10 +59,8 @@ enum status station_call(struct station *station, struct device *device, json_t 
 {
     struct fault fault = {0};
     enum status status = worker_call(&station->worker, request, reply, &fault);
-    /* CUDA's errors stick to the process, so no worker is used after one. */
     if (status != STATUS_OK)
-        worker_stop(&station->worker, false);
-    blame(device, &fault);
+        station_blame(station, device, &fault);
     return status;
 }
 

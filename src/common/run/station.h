@@ -28,6 +28,9 @@ enum status station_start(struct station *station, struct runtime *runtime);
 /* The same for a device's sake: a failure becomes one of its faults, and loses the station. */
 enum status station_resume(struct station *station, struct device *device);
 
+/* Takes the fault, as one of the device's, and ends the worker. */
+void station_blame(struct station *station, struct device *device, struct fault *fault);
+
 /* Sends a request; a failure becomes one of the device's faults. `reply` may be NULL. */
 enum status station_call(struct station *station, struct device *device, json_t *request,
                          json_t **reply);

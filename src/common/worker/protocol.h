@@ -10,7 +10,8 @@
  *   count                              -> count
  *   describe  ordinal                  -> struct device
  *   open      ordinal, device, [cpus]  -> near
- *   kernels   source, [target]
+ *   build     source, [target]
+ *   kernels
  *   prove
  *   measure   test, bytes              -> struct result
  *   close

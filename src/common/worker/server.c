@@ -12,6 +12,7 @@
 static const struct backend *backend;
 static int device_count;
 static struct rig rig;
+static struct text image; /* the kernels that were built last */
 
 static void send_message(json_t *message)
 {
@@ -133,11 +134,27 @@ static enum status serve_open(const json_t *request, json_t **reply)
     return rig_open(&rig, backend, ordinal, json_object_get(device, "properties"));
 }
 
+/* Compiling takes about a second, and a node's cards are usually alike. */
+static enum status serve_build(const json_t *request, json_t **reply)
+{
+    static json_t *built_for;
+    (void)reply;
+    if (json_equal(request, built_for))
+        return STATUS_OK;
+    json_decref(built_for);
+    free(image.at);
+    image = (struct text){0};
+    enum status status = backend->build_kernels((unsigned)number_of(request, "source"),
+                                                text_of(request, "target"), &image);
+    built_for = status == STATUS_OK ? json_deep_copy(request) : NULL;
+    return status;
+}
+
 static enum status serve_kernels(const json_t *request, json_t **reply)
 {
+    (void)request;
     (void)reply;
-    return rig_load_kernels(&rig, (unsigned)number_of(request, "source"),
-                            text_of(request, "target"));
+    return rig_load_kernels(&rig, image.at);
 }
 
 static enum status serve_prove(const json_t *request, json_t **reply)
@@ -177,9 +194,9 @@ static const struct {
     enum status (*serve)(const json_t *request, json_t **reply);
 } services[] = {
     {"hello", serve_hello},       {"load", serve_load},       {"count", serve_count},
-    {"describe", serve_describe}, {"open", serve_open},       {"kernels", serve_kernels},
-    {"prove", serve_prove},       {"measure", serve_measure}, {"close", serve_close},
-    {"monitor", serve_monitor},
+    {"describe", serve_describe}, {"open", serve_open},       {"build", serve_build},
+    {"kernels", serve_kernels},   {"prove", serve_prove},     {"measure", serve_measure},
+    {"close", serve_close},       {"monitor", serve_monitor},
 };
 
 static enum status dispatch(const json_t *request, json_t **reply)
