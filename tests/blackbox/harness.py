@@ -109,12 +109,13 @@ class Lab:
         path.chmod(0o755)
         return path
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, program=None, **options):
+        """`program` is a command to run as it is, instead of gpuvet with the saved machine."""
         path = ":".join(str(folder) for folder in self.libraries.values())
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(
-            [PROGRAM, "--sysroot", self.machine.root, *arguments],
-            env={**self.env, "LD_LIBRARY_PATH": path},
+            [*(program or [PROGRAM, "--sysroot", self.machine.root]), *arguments],
+            env={**self.env, "LD_LIBRARY_PATH": path, "GPUVET_SYSROOT": str(self.machine.root)},
             cwd=self.folder,
             encoding="utf-8",
             **options,

@@ -254,3 +254,5 @@ def test_install_gives_the_program_and_no_fake(tmp_path):
         subprocess.check_output([p, "--version"]) for p in (tmp_path / "bin/gpuvet", PROGRAM)
     ]
     assert versions[0] == versions[1]
+    for face in ("deviceQuery", "bandwidthTest"):
+        assert os.readlink(tmp_path / "bin" / face) == "gpuvet"

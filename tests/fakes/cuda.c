@@ -5,6 +5,7 @@
  */
 #include "gpu.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,7 +37,7 @@ EXPORT int cuInit(unsigned flags)
     fake_require(flags == 0, "cuInit takes no flags");
     puts("Drivers print things, which must not reach the user's stdout.");
     fflush(stdout);
-    started = gpu_count() > 0;
+    started = gpu_count() > 0 || setting_number("STARTS_EMPTY", 0, 0);
     return started ? 0 : NO_DEVICE;
 }
 
@@ -62,7 +63,8 @@ EXPORT int cuDriverGetVersion(int *version)
 
 EXPORT int cuDeviceGetCount(int *count)
 {
-    ENTER_DEVICE(0);
+    fake_require(started, "cuInit comes first");
+    ENTER(0);
     *count = gpu_count();
     return 0;
 }
@@ -147,6 +149,9 @@ EXPORT int cuDeviceCanAccessPeer(int *can, int device, int peer)
 EXPORT int cuDevicePrimaryCtxRetain(int **context, int device)
 {
     ENTER_DEVICE(device);
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    fake_log("cpus %d", CPU_COUNT(&cpus));
     fake_log("context on %d", device);
     contexts[device]++;
     *context = &contexts[device];
@@ -198,6 +203,7 @@ EXPORT int cuMemFree_v2(uint64_t address)
 EXPORT int cuMemHostAlloc(void **host, size_t bytes, unsigned flags)
 {
     ENTER_CONTEXT();
+    fake_log("pinned with flags %u", flags);
     return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, host);
 }
 

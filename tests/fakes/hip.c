@@ -216,6 +216,7 @@ EXPORT int hipFree(uint64_t address)
 EXPORT int hipHostMalloc(void **host, size_t bytes, unsigned flags)
 {
     ENTER(current);
+    fake_log("pinned with flags %u", flags);
     return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, host);
 }
 

@@ -2,13 +2,14 @@
 
 #include "cli/deliver.h"
 #include "os/console.h"
+#include "render/stream.h"
 
 #include <stdlib.h>
 
 /* Takes the complaint. */
 static enum exit_status refuse(char *complaint)
 {
-    deliver_complaint("%s", complaint);
+    stream_complain("%s", complaint);
     free(complaint);
     return EXIT_USAGE;
 }
@@ -20,17 +21,17 @@ static enum exit_status inform(const struct options *options)
         options_help(&text);
     else
         text_add(&text, "gpuvet %s\n", GPUVET_VERSION);
-    return deliver_to_stdout(text) ? EXIT_PASS : EXIT_INTERNAL;
+    return stream_write(text) ? EXIT_PASS : EXIT_INTERNAL;
 }
 
 /* What concerns gpuvet's own run is said on stderr too, where stdout goes to a program. */
 static void complain_of_run(const struct report *report)
 {
     if (report->interrupted)
-        deliver_complaint("interrupted; the report holds what was finished");
+        stream_complain("interrupted; the report holds what was finished");
     LIST_EACH (const struct finding, finding, report->findings) {
         if (text_equal(finding->id, "internal-error")) {
-            deliver_complaint("%s", finding->evidence.at[0]);
+            stream_complain("%s", finding->evidence.at[0]);
             return;
         }
     }

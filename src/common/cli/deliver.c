@@ -2,25 +2,10 @@
 
 #include "os/console.h"
 #include "os/file.h"
-#include "render/pen.h"
+#include "render/stream.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-void deliver_complaint(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *complaint = text_vformat(format, arguments);
-    va_end(arguments);
-
-    struct text line = {0};
-    pen_put(&(struct pen){.out = &line, .style.utf8 = true}, "gpuvet: %s", complaint);
-    fprintf(stderr, "%s\n", line.at);
-    free(line.at);
-    free(complaint);
-}
 
 void deliver_progress(const char *subject, const char *activity)
 {
@@ -29,15 +14,6 @@ void deliver_progress(const char *subject, const char *activity)
     fputs("\r\033[K", stderr);
     if (subject)
         fprintf(stderr, "%s  %s...", subject, activity);
-}
-
-bool deliver_to_stdout(struct text text)
-{
-    bool written = fwrite(text.at, 1, text.length, stdout) == text.length && fflush(stdout) == 0;
-    if (!written)
-        deliver_complaint("cannot write to standard output: %s", strerror(errno));
-    free(text.at);
-    return written;
 }
 
 /* Slurm's name for the node comes first, as several nodes may share a host name. */
@@ -67,7 +43,7 @@ static bool deliver_to_file(const struct report *report, const struct options *o
     format->render(report, style, &text);
     int error = os_file_replace(path, text.at, text.length);
     if (error)
-        deliver_complaint("cannot write %s: %s", path, strerror(error));
+        stream_complain("cannot write %s: %s", path, strerror(error));
     free(text.at);
     free(path);
     return error == 0;
@@ -86,5 +62,5 @@ bool deliver_report(const struct report *report, const struct options *options)
                           .verbose = options->verbose};
     struct text text = {0};
     options->format->render(report, style, &text);
-    return deliver_to_stdout(text) && delivered;
+    return stream_write(text) && delivered;
 }

@@ -1,4 +1,4 @@
-/* Everything that gpuvet writes: the report, complaints and progress. */
+/* Where the report goes, and the progress line. */
 #ifndef GPUVET_CLI_DELIVER_H
 #define GPUVET_CLI_DELIVER_H
 
@@ -6,12 +6,6 @@
 
 /* Writes the report to each file and to stdout. False, after complaining, if any of them failed. */
 bool deliver_report(const struct report *report, const struct options *options);
-
-/* Takes the text. False after complaining. */
-bool deliver_to_stdout(struct text text);
-
-/* One line on stderr. */
-void deliver_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Rewrites one line on stderr, if that is a terminal. A NULL subject clears it. */
 void deliver_progress(const char *subject, const char *activity);

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double default_timeout = 60;
-
 static const struct {
     const char *name;
     bool query;
@@ -85,6 +83,7 @@ static char *take_command(struct options *options, const char *name)
         }
         text_join(&names, ", ", commands[i].name);
     }
+    text_add(&names, "; or, as the first argument, deviceQuery, bandwidthTest");
     return complain_of_choice("command", name, names.at);
 }
 
@@ -109,7 +108,7 @@ char *options_parse(struct options *options, int argc, char **argv)
         table[i] = (struct option){rows[i].name, rows[i].value ? required_argument : no_argument,
                                    NULL, FIRST_ROW + (int)i};
     options->format = formats;
-    options->plan.timeout = default_timeout;
+    options->plan.timeout = DEFAULT_TIMEOUT;
     options->plan.root = "";
 
     /* The '-' hands over other words in order, whatever POSIXLY_CORRECT says. */
@@ -153,7 +152,9 @@ void options_help(struct text *out)
                   "\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         text_add(out, "  %-24s%s\n", commands[i].name, commands[i].help);
-    text_add(out, "\nOptions:\n");
+    text_add(out, "  %-24s%s\n  %-24s%s\n\nOptions:\n", "deviceQuery",
+             "NVIDIA's deviceQuery, on any vendor's cards", "bandwidthTest",
+             "likewise; it has a --help of its own");
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         text_add(out, "  %-24s%s\n",
                  phrase_format("--%s %s", rows[i].name, rows[i].value ? rows[i].value : "").at,

@@ -25,6 +25,9 @@ char *inspect_near_cpus(const char *root, const struct device *device);
 /* How busy the kernel driver says that the device is, or 0. */
 int64_t inspect_busy_percent(const char *root, const struct device *device);
 
+/* The installed CUDA toolkit's version, as 1000 * major + 10 * minor; or 0. */
+int inspect_toolkit_version(const char *root);
+
 /* Parts of the above. */
 void inspect_cards(const char *root, struct host *host);
 void inspect_kfd(const char *root, struct device *device);

@@ -11,19 +11,25 @@
 #include <math.h>
 
 /* Times are in seconds. docs/method.md gives the reasons. */
-static const double first_warm_up = 0.15, later_warm_up = 0.01, longest_warm_up = 1;
+static const double first_warm_up = 0.15, longest_warm_up = 1;
 static const double still_rising = 1.02;
-static const double sample_length = 0.01, longest_lead_in = 0.02;
+static const double longest_lead_in = 0.02;
 static const double search_budget = 0.3;
-static const double sample_budget = 0.2, slow_sample_budget = 3;
+static const double slow_sample_budget = 3;
 static const double stable = 0.002;
 static const double clock_tolerance = 0.1;
+
+static const struct pace {
+    double later_warm_up, sample_length, sample_budget;
+} usual_pace = {0.01, 0.01, 0.2}, brief_pace = {0, 0.002, 0};
 
 enum { FEWEST_SAMPLES = 3, USUAL_SAMPLES = 5, MOST_SAMPLES = 31, MOST_TIMES = 20000 };
 
 struct trial {
     struct rig *rig;
     const struct test *test;
+    const struct pace *pace;
+    bool by_host_clock;
     size_t bytes;
     uint64_t seeds[MOST_FLOWS];
     struct batch batch;
@@ -66,17 +72,17 @@ static enum status warm_up(struct trial *trial)
 {
     struct batch *batch = &trial->batch;
     bool *warm = &trial->rig->warm[trial->test->path];
-    double least = *warm ? later_warm_up : first_warm_up;
+    double least = *warm ? trial->pace->later_warm_up : first_warm_up;
     double start = os_clock_now(), earlier_rate = 0;
     for (;;) {
         struct timing timing;
         TRY(timing_run(trial->rig, batch, &timing));
-        double times = ceil(batch->times * sample_length / timing.host_seconds);
+        double times = ceil(batch->times * trial->pace->sample_length / timing.host_seconds);
         batch->times = (unsigned)LESSER(times, MOST_TIMES);
 
         double rate = timing.by_host[0], spent = os_clock_now() - start;
         if (spent >= longest_warm_up || (spent >= least && rate < earlier_rate * still_rising)) {
-            batch->lead_in = !trial->test->by_host_clock && 1 / rate < longest_lead_in;
+            batch->lead_in = !trial->by_host_clock && 1 / rate < longest_lead_in;
             *warm = true;
             return STATUS_OK;
         }
@@ -151,8 +157,8 @@ static bool has_enough(const struct trial *trial, double spent)
     size_t count = trial->sample_count;
     if (count < FEWEST_SAMPLES)
         return spent > slow_sample_budget;
-    figures(trial, trial->test->by_host_clock, ALL_FLOWS, values);
-    return count == MOST_SAMPLES || spent > sample_budget ||
+    figures(trial, trial->by_host_clock, ALL_FLOWS, values);
+    return count == MOST_SAMPLES || spent > trial->pace->sample_budget ||
            (count >= USUAL_SAMPLES && stats_uncertainty(values, count) < stable);
 }
 
@@ -181,8 +187,8 @@ static void summarize(const struct trial *trial, struct result *result)
 {
     const struct test *test = trial->test;
     double values[MOST_SAMPLES], ratio = clock_ratio(trial);
-    bool by_host = test->by_host_clock || !(fabs(ratio - 1) <= clock_tolerance);
-    if (by_host && !test->by_host_clock)
+    bool by_host = trial->by_host_clock || !(fabs(ratio - 1) <= clock_tolerance);
+    if (by_host && !trial->by_host_clock)
         text_list_add(&result->notes,
                       "timed by the host, as the device's clock counted %.0f%% of "
                       "the host's time",
@@ -218,7 +224,11 @@ enum status measure_test(struct rig *rig, const struct test *test, size_t bytes,
                          struct result *result)
 {
     size_t wanted = bytes ? bytes : rig_default_size(rig, test);
-    struct trial trial = {.rig = rig, .test = test, .bytes = wanted};
+    struct trial trial = {.rig = rig,
+                          .test = test,
+                          .pace = rig->method.brief ? &brief_pace : &usual_pace,
+                          .by_host_clock = test->by_host_clock || rig->method.by_host_clock,
+                          .bytes = wanted};
     if (test->by_kernel && wanted < KERNEL_ITEM_BYTES)
         return call_fail(STATUS_UNSUPPORTED, "kernels need at least %d bytes", KERNEL_ITEM_BYTES);
 

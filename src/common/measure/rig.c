@@ -24,7 +24,8 @@ static const enum memory_kind slot_kinds[SLOT_COUNT] = {
 static enum status allocate(struct rig *rig, struct buffer *buffer, enum memory_kind kind,
                             size_t bytes)
 {
-    struct buffer fresh = {.kind = kind, .bytes = bytes};
+    bool combined = kind == MEMORY_PINNED && rig->method.write_combined;
+    struct buffer fresh = {.kind = combined ? MEMORY_WRITE_COMBINED : kind, .bytes = bytes};
     if (kind != MEMORY_PAGEABLE) {
         TRY(rig->backend->allocate(rig->context, &fresh));
     } else {
@@ -145,7 +146,8 @@ static enum status try_reserve(struct rig *rig, const struct test *test, size_t 
 enum status rig_reserve(struct rig *rig, const struct test *test, size_t *bytes)
 {
     enum status status = try_reserve(rig, test, *bytes);
-    while (status == STATUS_NO_MEMORY && *bytes / 2 >= least_halved_bytes) {
+    while (status == STATUS_NO_MEMORY && !rig->method.exact_size &&
+           *bytes / 2 >= least_halved_bytes) {
         /* Limits on pinned memory count everything held, other tests' buffers too. */
         TRY(release_slots(rig));
         *bytes /= 2;

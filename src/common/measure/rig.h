@@ -9,6 +9,7 @@ struct rig {
     const struct backend *backend;
     void *context;
     struct os_team *team; /* for the pattern in host buffers */
+    struct method method;
     void (*on_link_load)(bool loaded);
 
     unsigned units;
@@ -24,7 +25,8 @@ struct rig {
     struct buffer staging; /* on the host: the way in and out of device memory */
 };
 
-/* `rig` starts zeroed. A device with next to no free memory is BUSY. */
+/* `rig` starts zeroed, but for its method and listener. A device with next to no free memory is
+ * BUSY. */
 enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal,
                      const json_t *properties);
 enum status rig_load_kernels(struct rig *rig, const char *image);

@@ -31,6 +31,14 @@ struct test {
     bool judged; /* its speed says something about the card, rather than about the host */
 };
 
+/* Departures from the usual way of measuring; zeroed, there are none. */
+struct method {
+    bool exact_size;     /* refused memory fails the test, rather than halving its size */
+    bool write_combined; /* pinned buffers are */
+    bool by_host_clock;
+    bool brief; /* fewer and shorter samples, for runs of many sizes */
+};
+
 enum { TEST_COUNT = 9 };
 
 extern const struct test tests[TEST_COUNT];

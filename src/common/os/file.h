@@ -34,6 +34,9 @@ const char *os_file_name(const char *path);
 /* Everything before the last component. */
 char *os_file_folder(const char *path);
 
+/* The first program of that name on PATH, links not resolved; or NULL. */
+char *os_file_find_program(const char *name);
+
 /* A new private folder for temporary files, or NULL. */
 char *os_file_make_scratch(void);
 

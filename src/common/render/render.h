@@ -13,6 +13,9 @@ struct style {
 typedef void renderer(const struct report *report, struct style style, struct text *out);
 renderer render_text, render_json, render_csv;
 
+/* Just the text report's account of what went wrong. */
+renderer render_trouble;
+
 struct format {
     const char *name;
     const char *extensions[2];

@@ -175,6 +175,17 @@ static void put_verdict(struct pen *pen, const struct report *report)
     pen_end_line(pen);
 }
 
+void render_trouble(const struct report *report, struct style style, struct text *out)
+{
+    struct pen pen = {out, style, 0};
+    put_backends(&pen, report);
+    put_hidden_cards(&pen, report);
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (finding->severity != SEVERITY_INFO)
+            put_finding(&pen, finding);
+    }
+}
+
 void render_text(const struct report *report, struct style style, struct text *out)
 {
     struct pen pen = {out, style, 0};

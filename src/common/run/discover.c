@@ -191,7 +191,7 @@ static char *find_unknown_name(const struct run *run)
     return NULL;
 }
 
-char *run_discover(struct run *run)
+void run_discover(struct run *run)
 {
     struct report *report = run->report;
     for (const struct backend *const *backend = backends; *backend; backend++) {
@@ -206,6 +206,10 @@ char *run_discover(struct run *run)
     drop_devices(run, is_echo);
     LIST_EACH (struct device, device, report->devices)
         relate(run, device);
+}
+
+char *run_choose(struct run *run)
+{
     char *complaint = find_unknown_name(run);
     drop_devices(run, is_unchosen);
     return complaint;

@@ -6,6 +6,7 @@
 
 #include "inspect/inspect.h"
 #include "os/console.h"
+#include "worker/protocol.h"
 
 #include <stdlib.h>
 
@@ -28,9 +29,12 @@ static enum status open_device(struct visit *visit)
     struct device *device = visit->device;
     TRY(station_resume(visit->station, device));
 
-    char *cpus = inspect_near_cpus(visit->run->plan->root, device);
-    json_t *reply, *request = json_pack("{sssiso}", "do", "open", "ordinal", device_ordinal(device),
-                                        "device", record_write(&device_record, device));
+    const struct plan *plan = visit->run->plan;
+    char *cpus = plan->keep_cpus ? NULL : inspect_near_cpus(plan->root, device);
+    json_t *reply = NULL;
+    json_t *request = json_pack("{sssisoso}", "do", "open", "ordinal", device_ordinal(device),
+                                "device", record_write(&device_record, device), "method",
+                                record_write(&method_record, &plan->method));
     if (cpus)
         json_object_set_new(request, "cpus", record_string(cpus));
     enum status status = station_call(visit->station, device, request, &reply);
@@ -122,7 +126,7 @@ static enum status make_ready(struct visit *visit)
 {
     const struct device *device = visit->device;
     bool kernels_failed = !device->kernels && device->kernels_tried.count > 0;
-    if (!visit->open && !kernels_failed)
+    if (!visit->open && !kernels_failed && !visit->run->plan->skip_kernels)
         TRY(load_kernels(visit));
     return visit->open ? STATUS_OK : open_device(visit);
 }
@@ -149,11 +153,12 @@ static const char *obstacle(struct visit *visit, const struct test *test)
     return test->by_kernel && !visit->device->kernels ? "no kernels" : NULL;
 }
 
-static void measure(struct visit *visit, const struct test *test, struct result *result)
+static void measure(struct visit *visit, const struct step *step, struct result *result)
 {
+    const struct test *test = step->test;
     struct worker *worker = &visit->station->worker;
-    json_t *request = json_pack("{sssssI}", "do", "measure", "test", test->id, "bytes",
-                                (json_int_t)visit->run->plan->bytes);
+    json_t *request =
+        json_pack("{sssssI}", "do", "measure", "test", test->id, "bytes", (json_int_t)step->bytes);
     run_progress(visit->run, visit->device->id, test->id);
     enum status status = worker_fetch(worker, request, &result_record, result, &result->fault);
     if (status == STATUS_OK) {
@@ -168,18 +173,14 @@ static void measure(struct visit *visit, const struct test *test, struct result 
         worker_stop(worker, false);
     }
     visit->open = worker->process != NULL;
-    if (status == STATUS_HANG)
-        visit->given_up = text_format("the driver hung in %s", test->id);
+    if (status == STATUS_HANG || (result->status == RESULT_FAILED && visit->run->plan->fail_fast))
+        visit->given_up =
+            text_format(status == STATUS_HANG ? "the driver hung in %s" : "%s failed", test->id);
 }
 
 /* Takes the result. Noise only ever slows a copy, so of two figures the higher is the truer. */
-static void keep(struct device *device, struct result *fresh)
+static void keep_better(struct result *earlier, struct result *fresh)
 {
-    struct result *earlier = device_result(device, fresh->test);
-    if (!earlier) {
-        *LIST_ADD(device->results) = *fresh;
-        return;
-    }
     int64_t attempts = earlier->attempts + (fresh->status != RESULT_SKIPPED);
     if (fresh->status == RESULT_FAILED || fresh->value > earlier->value) {
         record_clear(&result_record, earlier);
@@ -190,7 +191,7 @@ static void keep(struct device *device, struct result *fresh)
     earlier->attempts = attempts;
 }
 
-void run_exercise(const struct run *run, struct device *device, const bool chosen[TEST_COUNT])
+void run_steps(const struct run *run, struct device *device, const step_list *steps)
 {
     struct visit visit = {run, run_station_of(run, device), device, false, NULL};
     struct worker *worker = &visit.station->worker;
@@ -199,14 +200,15 @@ void run_exercise(const struct run *run, struct device *device, const bool chose
     if (!device->name) /* It could not even be described. */
         give_up(&visit);
 
-    for (size_t i = 0; i < TEST_COUNT; i++) {
-        if (!chosen[i])
-            continue;
-        struct result result = {.reason = text_copy(obstacle(&visit, &tests[i]))};
+    LIST_EACH (const struct step, step, *steps) {
+        struct result result = {.reason = text_copy(obstacle(&visit, step->test))};
         if (!result.reason)
-            measure(&visit, &tests[i], &result);
-        text_replace(&result.test, text_copy(tests[i].id));
-        keep(device, &result);
+            measure(&visit, step, &result);
+        text_replace(&result.test, text_copy(step->test->id));
+        if (step->earlier)
+            keep_better(step->earlier, &result);
+        else
+            *LIST_ADD(device->results) = result;
     }
 
     if (visit.open)

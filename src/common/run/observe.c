@@ -58,7 +58,7 @@ void run_observe_idle(const struct run *run, struct device *device)
 void run_observe_load(const struct run *run, struct device *device)
 {
     struct link *link = &device->link;
-    if (!has_link(device))
+    if (link->hops.count == 0) /* Nothing was found at rest, or nothing was looked for. */
         return;
     /* A link can be better at rest: one that fails under traffic retrains downwards. */
     if (!link->under_load) {

@@ -21,55 +21,74 @@ static void measure_suspects(const struct run *run)
     struct report *report = run->report;
     judge_ceilings(report);
     LIST_EACH (struct device, device, report->devices) {
-        bool again[TEST_COUNT] = {false}, any = false;
-        LIST_EACH (const struct result, result, device->results) {
+        step_list steps = {0};
+        LIST_EACH (struct result, result, device->results) {
             if (result->attempts == 1 &&
                 judge_is_suspect(report, &run->plan->criteria, device, result))
-                any = again[test_find(result->test) - tests] = true;
+                *LIST_ADD(steps) = (struct step){test_find(result->test), run->plan->bytes, result};
         }
-        if (any && !os_console_interrupted()) {
+        if (steps.count && !os_console_interrupted()) {
             run_observe_busy(run, device, DISTURBED_PERCENT);
-            run_exercise(run, device, again);
+            run_steps(run, device, &steps);
         }
+        free(steps.at);
     }
 }
 
 static void measure_all(const struct run *run)
 {
+    step_list steps = {0};
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        if (run->plan->tests[i])
+            *LIST_ADD(steps) = (struct step){&tests[i], run->plan->bytes, NULL};
+    }
     /* One card at a time, as cards may share an uplink. */
     LIST_EACH (struct device, device, run->report->devices) {
         run_observe_busy(run, device, BUSY_PERCENT);
-        run_exercise(run, device, run->plan->tests);
+        run_steps(run, device, &steps);
     }
+    free(steps.at);
+
     /* Twice, since a card that recovers raises the mark for its siblings. */
     measure_suspects(run);
     measure_suspects(run);
 }
 
-char *run_plan(const struct plan *plan, struct report *report)
+struct run *run_begin(const struct plan *plan, struct report *report)
 {
-    struct run run = {plan, report, {0}};
-    double start = os_clock_now();
+    struct run *run = heap_zeroed(sizeof *run);
+    *run = (struct run){plan, report, os_clock_now(), {0}};
     report->schema = text_copy(REPORT_SCHEMA);
     report->version = text_copy(GPUVET_VERSION);
     report->command = text_copy(plan->query ? "query" : "check");
     report->created = timestamp();
     report->label = text_copy(plan->label);
     inspect_host(plan->root, &report->host);
+    run_discover(run);
+    return run;
+}
 
-    char *complaint = run_discover(&run);
+void run_end(struct run *run)
+{
+    run->report->interrupted = os_console_interrupted();
+    LIST_EACH (struct station, station, run->stations)
+        station_stop(station);
+    run->report->seconds = os_clock_now() - run->start;
+    judge_report(run->report, &run->plan->criteria);
+    free(run->stations.at);
+    free(run);
+}
+
+char *run_plan(const struct plan *plan, struct report *report)
+{
+    struct run *run = run_begin(plan, report);
+    char *complaint = run_choose(run);
     if (!complaint) {
         LIST_EACH (struct device, device, report->devices)
-            run_observe_idle(&run, device);
+            run_observe_idle(run, device);
         if (!plan->query)
-            measure_all(&run);
+            measure_all(run);
     }
-    report->interrupted = os_console_interrupted();
-    LIST_EACH (struct station, station, run.stations)
-        station_stop(station);
-    free(run.stations.at);
-
-    report->seconds = os_clock_now() - start;
-    judge_report(report, &plan->criteria);
+    run_end(run);
     return complaint;
 }

@@ -4,12 +4,18 @@
 
 #include "judge/judge.h"
 
+enum { DEFAULT_TIMEOUT = 60 };
+
 struct plan {
     bool query;         /* describe only; create no context */
     text_list backends; /* none: every GPU backend */
     bool cpu_fallback;
     bool tests[TEST_COUNT];
     size_t bytes; /* 0: each test's default */
+    struct method method;
+    bool keep_cpus;    /* stay on the caller's processors, wherever the card is */
+    bool skip_kernels; /* verify through copies, and spare the compiler's time */
+    bool fail_fast;    /* a failed test ends its device's tests */
     double timeout;
     const char *root; /* as inspect/inspect.h takes it */
     const char *label;
@@ -25,5 +31,25 @@ struct plan {
  * caller frees.
  */
 char *run_plan(const struct plan *plan, struct report *report);
+
+/* The same in stages, for a face that chooses its work after seeing the devices. */
+struct run;
+
+struct step {
+    const struct test *test;
+    size_t bytes;
+    struct result *earlier; /* if set, the better of it and the new figure stands there */
+};
+
+typedef LIST(struct step) step_list;
+
+/* Lists and describes the devices. The plan's `tests` and `bytes` are not used. */
+struct run *run_begin(const struct plan *plan, struct report *report);
+
+/* Each step without an earlier result appends one to the device's, in order. */
+void run_steps(const struct run *run, struct device *device, const step_list *steps);
+
+/* Ends the workers and judges the report. Frees `run`. */
+void run_end(struct run *run);
 
 #endif

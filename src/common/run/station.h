@@ -19,6 +19,7 @@ struct station {
 struct run {
     const struct plan *plan;
     struct report *report;
+    double start;
     LIST(struct station) stations; /* in step with report->backends */
 };
 
@@ -45,16 +46,15 @@ struct station *run_station_of(const struct run *run, const struct device *devic
 int device_ordinal(const struct device *device);
 void run_progress(const struct run *run, const char *subject, const char *activity);
 
-/* discover.c: lists and describes the devices that the plan is about, each once. */
-char *run_discover(struct run *run);
+/* discover.c: lists and describes the devices, each once. */
+void run_discover(struct run *run);
+/* Keeps those that the plan names. Gives NULL, or a complaint of a name that is unknown. */
+char *run_choose(struct run *run);
 
 /* observe.c: what is read of a card from outside its worker. */
 void run_observe_idle(const struct run *run, struct device *device);
 void run_observe_load(const struct run *run, struct device *device);
 /* Gives earlier work a moment to fall below `percent`, and records what remains. */
 void run_observe_busy(const struct run *run, struct device *device, int percent);
-
-/* exercise.c: runs the chosen tests. A test that has a figure already keeps the better one. */
-void run_exercise(const struct run *run, struct device *device, const bool chosen[TEST_COUNT]);
 
 #endif

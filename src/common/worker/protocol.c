@@ -3,6 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const struct field method_fields[] = {
+    {FIELD(method, exact_size, FIELD_FLAG)},
+    {FIELD(method, write_combined, FIELD_FLAG)},
+    {FIELD(method, by_host_clock, FIELD_FLAG)},
+    {FIELD(method, brief, FIELD_FLAG)},
+};
+RECORD(method);
+
 static const struct field telemetry_fields[] = {
     {FIELD(telemetry, driver_version, FIELD_TEXT)},
     {FIELD(telemetry, busy_percent, FIELD_INTEGER)},

@@ -9,7 +9,7 @@
  *   load      backend, present         -> struct runtime
  *   count                              -> count
  *   describe  ordinal                  -> struct device
- *   open      ordinal, device, [cpus]  -> near
+ *   open      ordinal, device, method, [cpus] -> near
  *   build     source, [target]
  *   kernels
  *   prove
@@ -20,12 +20,12 @@
 #ifndef GPUVET_WORKER_PROTOCOL_H
 #define GPUVET_WORKER_PROTOCOL_H
 
-#include "backend.h"
+#include "measure/tests.h"
 
 /* As the first argument, makes the program a worker. */
 #define WORKER_FLAG "--gpuvet-worker"
 
-extern const struct record telemetry_record;
+extern const struct record method_record, telemetry_record;
 
 /* Takes the message, and gives its line. The caller frees it. */
 struct text protocol_line(json_t *message);

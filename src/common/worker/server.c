@@ -130,6 +130,7 @@ static enum status serve_open(const json_t *request, json_t **reply)
     /* Before the context, so that the driver's own staging buffers are near the card too. */
     *reply = json_pack("{sb}", "near", os_cpus_bind(text_of(request, "cpus")));
     TRY(confirm_identity(ordinal, text_of(device, "pci")));
+    record_read(&method_record, json_object_get(request, "method"), &rig.method);
     rig.on_link_load = announce_load;
     return rig_open(&rig, backend, ordinal, json_object_get(device, "properties"));
 }

@@ -170,6 +170,20 @@ char *os_file_folder(const char *path)
     return length ? text_format("%.*s", GREATER(length - 1, 1), path) : text_copy(".");
 }
 
+char *os_file_find_program(const char *name)
+{
+    char *path = NULL;
+    text_list folders = {0};
+    text_list_split(&folders, getenv("PATH"), ":");
+    for (size_t i = 0; !path && i < folders.count; i++) {
+        path = text_format("%s/%s", folders.at[i], name);
+        if (access(path, X_OK) != 0 || os_file_is_folder(path))
+            text_replace(&path, NULL);
+    }
+    text_list_free(&folders);
+    return path;
+}
+
 char *os_file_make_scratch(void)
 {
     const char *parent = getenv("TMPDIR");

@@ -1,0 +1,26 @@
+/* bandwidthTest's command line, with every spelling that NVIDIA's parser happens to take. */
+#ifndef GPUVET_COMPAT_BANDWIDTH_OPTIONS_H
+#define GPUVET_COMPAT_BANDWIDTH_OPTIONS_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+enum direction { HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, DIRECTION_COUNT };
+
+/* Values point into the arguments, and are NULL if not given. */
+struct bandwidth_options {
+    bool help, csv, write_combined, cpu_timing, no_prompt;
+    bool directions[DIRECTION_COUNT];
+    const char *memory, *device, *mode, *start, *end, *increment;
+};
+
+/* `options` starts zeroed. An unknown argument is ignored, with one line on stderr. */
+void bandwidth_parse(struct bandwidth_options *options, char *const *arguments);
+
+/* The leading digits of an option's value, with one line on stderr if anything else is there. */
+int64_t bandwidth_number(const char *option, const char *value);
+
+extern const char bandwidth_help[];
+
+#endif

@@ -1,0 +1,259 @@
+/* deviceQuery, as the CUDA 13.0 samples print it. It has no options, and ignores what it is given.
+ */
+#include "compat/compat.h"
+
+#include "compat/face.h"
+#include "inspect/inspect.h"
+#include "report/pcie.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/*
+ * In a template, '$' and a letter stand for a property: the line's first, or the next after each
+ * '>'. The letter says how it is shown.
+ *
+ *   n  a number       0, 1, 2  an extent's element    t  text     y  Yes or No    e  Enabled
+ *   M  in MiB         m, g     in MHz, in GHz
+ */
+struct line {
+    const char *template;
+    enum property properties[3];
+    bool only_if_known;
+};
+
+/* clang-format off */
+static const struct line lines_above_cores[] = {
+    {"CUDA Capability Major/Minor version number:    $t", {PROP_COMPUTE_CAPABILITY}},
+    {"Total amount of global memory:                 $M MBytes ($n bytes)", {PROP_MEMORY}},
+};
+
+static const struct line lines_below_cores[] = {
+    {"GPU Max Clock rate:                            $m MHz ($g GHz)", {PROP_CLOCK}},
+    {"Memory Clock rate:                             $m Mhz", {PROP_MEMORY_CLOCK}},
+    {"Memory Bus Width:                              $n-bit", {PROP_MEMORY_BUS}},
+    {"L2 Cache Size:                                 $n bytes", {PROP_L2}, true},
+    {"Maximum Texture Dimension Size (x,y,z)         1D=($n), >2D=($0, $1), >3D=($0, $1, $2)",
+     {PROP_TEXTURE_1D, PROP_TEXTURE_2D, PROP_TEXTURE_3D}},
+    {"Maximum Layered 1D Texture Size, (num) layers  1D=($0), $1 layers",
+     {PROP_TEXTURE_1D_LAYERED}},
+    {"Maximum Layered 2D Texture Size, (num) layers  2D=($0, $1), $2 layers",
+     {PROP_TEXTURE_2D_LAYERED}},
+    {"Total amount of constant memory:               $n bytes", {PROP_CONSTANT_MEMORY}},
+    {"Total amount of shared memory per block:       $n bytes", {PROP_SHARED_PER_BLOCK}},
+    {"Total shared memory per multiprocessor:        $n bytes", {PROP_SHARED_PER_UNIT}},
+    {"Total number of registers available per block: $n", {PROP_REGISTERS_PER_BLOCK}},
+    {"Warp size:                                     $n", {PROP_WARP_SIZE}},
+    {"Maximum number of threads per multiprocessor:  $n", {PROP_THREADS_PER_UNIT}},
+    {"Maximum number of threads per block:           $n", {PROP_THREADS_PER_BLOCK}},
+    {"Max dimension size of a thread block (x,y,z): ($0, $1, $2)", {PROP_BLOCK_SIZE}},
+    {"Max dimension size of a grid size    (x,y,z): ($0, $1, $2)", {PROP_GRID_SIZE}},
+    {"Maximum memory pitch:                          $n bytes", {PROP_PITCH}},
+    {"Texture alignment:                             $n bytes", {PROP_TEXTURE_ALIGNMENT}},
+    {"Concurrent copy and kernel execution:          $y with >$n copy engine(s)",
+     {PROP_COPY_OVERLAP, PROP_COPY_ENGINES}},
+    {"Run time limit on kernels:                     $y", {PROP_KERNEL_TIMEOUT}},
+    {"Integrated GPU sharing Host Memory:            $y", {PROP_INTEGRATED}},
+    {"Support host page-locked memory mapping:       $y", {PROP_MAPS_HOST_MEMORY}},
+    {"Alignment requirement for Surfaces:            $y", {PROP_SURFACE_ALIGNMENT}},
+    {"Device has ECC support:                        $e", {PROP_ECC}},
+    {"Device supports Unified Addressing (UVA):      $y", {PROP_UNIFIED_ADDRESSING}},
+    {"Device supports Managed Memory:                $y", {PROP_MANAGED_MEMORY}},
+    {"Device supports Compute Preemption:            $y", {PROP_PREEMPTION}},
+    {"Supports Cooperative Kernel Launch:            $y", {PROP_COOPERATIVE_LAUNCH}},
+};
+
+static const struct {
+    const char *mode, *text;
+} compute_modes[] = {
+    {"default",
+     "Default (multiple host threads can use ::cudaSetDevice() with device simultaneously)"},
+    {"exclusive-thread", "Exclusive (only one host thread in one process is able to use "
+                         "::cudaSetDevice() with this device)"},
+    {"prohibited", "Prohibited (no host thread can use ::cudaSetDevice() with this device)"},
+    {"exclusive-process", "Exclusive Process (many threads in one process is able to use "
+                          "::cudaSetDevice() with this device)"},
+};
+/* clang-format on */
+
+struct versions {
+    struct phrase driver, runtime;
+};
+
+static struct phrase show(const struct device *device, enum property id, char how)
+{
+    const json_t *value = property_value(device->properties, id);
+    /* NVIDIA's driver says 0 for what it does not know, and its deviceQuery prints that. */
+    if (!value && (device->vendor != VENDOR_NVIDIA || how == 't'))
+        return phrase_format("unknown");
+    if (how >= '0' && how <= '2')
+        value = json_array_get(value, (size_t)(how - '0'));
+    long long number = json_is_true(value) ? 1 : json_integer_value(value);
+
+    switch (how) {
+    case 't':
+        return phrase_format("%s", json_string_value(value));
+    case 'y':
+        return phrase_format(number ? "Yes" : "No");
+    case 'e':
+        return phrase_format(number ? "Enabled" : "Disabled");
+    case 'M':
+        return phrase_format("%.0f", (double)number / MIB);
+    case 'm': /* In single precision, which decides how a last 5 is rounded. */
+        return phrase_format("%.0f", (float)number * 1e-3F);
+    case 'g':
+        return phrase_format("%.2f", (float)number * 1e-6F);
+    default:
+        return phrase_format("%lld", number);
+    }
+}
+
+static void put_lines(struct text *out, const struct device *device, const struct line *lines,
+                      size_t count)
+{
+    for (const struct line *line = lines; line < lines + count; line++) {
+        const enum property *property = line->properties;
+        if (line->only_if_known && !property_value(device->properties, *property))
+            continue;
+        text_add(out, "  ");
+        for (const char *at = line->template; *at; at++) {
+            if (*at == '>')
+                property++;
+            else if (*at == '$')
+                text_add(out, "%s", show(device, *property, *++at).at);
+            else
+                text_add_bytes(out, at, 1);
+        }
+        text_add(out, "\n");
+    }
+}
+
+static void put_cores(struct text *out, const json_t *properties)
+{
+    int units = (int)property_number(properties, PROP_COMPUTE_UNITS);
+    int cores = (int)property_number(properties, PROP_CORES_PER_UNIT);
+    struct phrase unknown = phrase_format("unknown");
+    text_add(out, "  (%s) Multiprocessors, (%s) CUDA Cores/MP:    %s CUDA Cores\n",
+             units ? phrase_format("%03d", units).at : unknown.at,
+             cores ? phrase_format("%03d", cores).at : unknown.at,
+             units && cores ? phrase_format("%d", units * cores).at : unknown.at);
+}
+
+static void put_device(struct face *face, int index, const struct versions *versions)
+{
+    const struct device *device = &face->devices[index];
+    struct text *out = &face->out;
+    text_add(out, "\nDevice %d: \"", index);
+    face_put_name(face, device);
+    text_add(out, "\"\n  CUDA Driver Version / Runtime Version          %s / %s\n",
+             versions->driver.at, versions->runtime.at);
+    put_lines(out, device, lines_above_cores, COUNT_OF(lines_above_cores));
+    put_cores(out, device->properties);
+    put_lines(out, device, lines_below_cores, COUNT_OF(lines_below_cores));
+
+    struct pci_address at;
+    text_add(out, "  Device PCI Domain ID / Bus ID / location ID:   %s\n",
+             pci_parse(device->pci, &at)
+                 ? phrase_format("%u / %u / %u", at.domain, at.bus, at.device).at
+                 : "unknown");
+    const char *mode = "Unknown";
+    for (size_t i = 0; i < COUNT_OF(compute_modes); i++) {
+        if (text_equal(compute_modes[i].mode, property_text(device->properties, PROP_COMPUTE_MODE)))
+            mode = compute_modes[i].text;
+    }
+    text_add(out, "  Compute Mode:\n     < %s >\n", mode);
+}
+
+static bool can_reach(const struct device *device, const struct device *peer)
+{
+    const json_t *peers = property_value(device->properties, PROP_PEERS);
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        if (text_equal(json_string_value(json_array_get(peers, i)), peer->id))
+            return true;
+    }
+    return false;
+}
+
+static void put_peers(struct face *face)
+{
+    for (int i = 0; i < face->device_count; i++) {
+        for (int j = 0; j < face->device_count; j++) {
+            if (i == j)
+                continue;
+            text_add(&face->out, "> Peer access from ");
+            face_put_name(face, &face->devices[i]);
+            text_add(&face->out, " (GPU%d) -> ", i);
+            face_put_name(face, &face->devices[j]);
+            text_add(&face->out, " (GPU%d) : %s\n", j,
+                     can_reach(&face->devices[i], &face->devices[j]) ? "Yes" : "No");
+        }
+    }
+}
+
+static void put_summary(struct face *face, const struct versions *versions)
+{
+    text_add(
+        &face->out,
+        "\ndeviceQuery, CUDA Driver = CUDART, CUDA Driver Version = %s, CUDA Runtime Version = "
+        "%s, NumDevs = %d",
+        versions->driver.at, versions->runtime.at, face->device_count);
+    for (int i = 0; face->demo_suite && i < face->device_count; i++) {
+        text_add(&face->out, ", Device%d = ", i);
+        face_put_name(face, &face->devices[i]);
+    }
+    text_add(&face->out, "\n");
+}
+
+static struct versions find_versions(const struct face *face)
+{
+    const char *level = property_text(face->devices[0].properties, PROP_RUNTIME_VERSION);
+    struct versions versions = {phrase_format("%s", level ? level : "unknown")};
+    char *last_dot = strrchr(versions.driver.at, '.');
+    if (last_dot && last_dot != strchr(versions.driver.at, '.'))
+        *last_dot = '\0'; /* HIP's has a third part. */
+
+    bool nvidia = face->devices[0].vendor == VENDOR_NVIDIA;
+    int toolkit = nvidia ? inspect_toolkit_version(face->plan.root) : 0;
+    versions.runtime =
+        toolkit ? phrase_format("%d.%d", toolkit / 1000, toolkit % 1000 / 10) : versions.driver;
+    return versions;
+}
+
+static bool put_devices(struct face *face)
+{
+    if (face_counted_none(face)) {
+        text_add(&face->out, "There are no available device(s) that support CUDA\n");
+        put_summary(face, &(struct versions){{"0.0"}, {"0.0"}});
+        return false;
+    }
+    if (face->device_count == 0) {
+        face_put_error(face, "cudaGetDeviceCount", &face->runtime->fault);
+        return false;
+    }
+
+    struct versions versions = find_versions(face);
+    text_add(&face->out, "Detected %d CUDA Capable device(s)\n", face->device_count);
+    for (int i = 0; i < face->device_count; i++) {
+        if (!face->devices[i].name || device_has_failed(&face->devices[i]))
+            return false;
+        put_device(face, i, &versions);
+    }
+    put_peers(face);
+    put_summary(face, &versions);
+    return true;
+}
+
+int compat_device_query(const char *program, const char *name, char *const *arguments)
+{
+    struct face face = {0};
+    (void)arguments;
+    text_add(
+        &face.out,
+        "%s Starting...\n\n CUDA Device Query (Runtime API) version (CUDART static linking)\n\n",
+        name);
+    if (!face_configure(&face, program))
+        return face_end(&face, false, "");
+    face.plan.query = true;
+    face_begin(&face);
+    return face_end(&face, put_devices(&face), "");
+}

@@ -1,0 +1,31 @@
+#include "render/stream.h"
+
+#include "render/pen.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void stream_complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *complaint = text_vformat(format, arguments);
+    va_end(arguments);
+
+    struct text line = {0};
+    pen_put(&(struct pen){.out = &line, .style.utf8 = true}, "gpuvet: %s", complaint);
+    fprintf(stderr, "%s\n", line.at);
+    free(line.at);
+    free(complaint);
+}
+
+bool stream_write(struct text text)
+{
+    bool written = fwrite(text.at, 1, text.length, stdout) == text.length && fflush(stdout) == 0;
+    if (!written)
+        stream_complain("cannot write to standard output: %s", strerror(errno));
+    free(text.at);
+    return written;
+}
