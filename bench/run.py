@@ -60,17 +60,20 @@ def compare(program: str, device: Any, others: dict[str, Any], rounds: int) -> N
     pin_rate = device["properties"].get("memory_pin_rate")
 
     print(f"\n{device['id']}  {device['name']}: GB/s, median and range of {rounds} rounds")
-    print(f"{'test':14}{'gpuvet':>8}{'range':>8}  {'peer':14}{'theirs':>8}{'range':>8}{'ratio':>8}")
+    columns = "test gpuvet range peer theirs range ratio best".split()
+    print("{:14}{:>8}{:>8}  {:14}{:>8}{:>8}{:>8}{:>8}".format(*columns))
     for test, values in ours.items():
         rivals = {name: theirs[test] for name, theirs in taken.items() if test in theirs}
         if pin_rate and test.startswith("mem_"):
             rivals["pin rate"] = [pin_rate]
         for name, theirs in rivals.items():
             ratio = statistics.median(values) / statistics.median(theirs)
-            print(f"{test:14}{summary(values)}  {name:14}{summary(theirs)}{ratio:8.3f}")
+            ratios = f"{ratio:8.3f}{max(values) / max(theirs):8.3f}"
+            print(f"{test:14}{summary(values)}  {name:14}{summary(theirs)}{ratios}")
         if not rivals:
             print(f"{test:14}{summary(values)}")
 
+    print("ratio: of the medians; best: of each side's best round, for a machine that is shared")
     print(f"gpuvet's whole run: {statistics.median(seconds):.2f} s")
     for name, theirs in taken.items():
         if "start_seconds" in theirs:

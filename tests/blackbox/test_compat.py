@@ -127,7 +127,8 @@ def test_small_rows_pageable_and_write_combined(lab):
     command = "bandwidthTest dtoh wc memory=pageable mode=range start=9999 end=10001 increment=1"
     assert (
         " PAGEABLE Memory Transfers\n Write-Combined Memory Writes are Enabled"
-        "   Transfer Size (Bytes)\tBandwidth(GB/s)\n   9999\t\t\t\t0.1\n   10000\t\t\t0.1\n   10001\t\t\t0.1\n\n"
+        "   Transfer Size (Bytes)\tBandwidth(GB/s)\n"
+        "   9999\t\t\t\t0.1\n   10000\t\t\t0.1\n   10001\t\t\t0.1\n\n"
     ) in call(lab, command).stdout
     assert "bandwidthTest-D2H-Paged, " in call(lab, f"{command} csv").stdout
 
