@@ -8,7 +8,7 @@
 #ifndef GPUVET_BACKEND_H
 #define GPUVET_BACKEND_H
 
-#include "report/report.h"
+#include "vendor/catalog.h"
 
 enum {
     BACKEND_STREAMS = 2,
@@ -54,6 +54,7 @@ struct telemetry {
     char *driver_version;
     int64_t busy_percent;
     struct hop hop;
+    struct health health; /* counters are totals; load_samples is 1 if throttling could be read */
 };
 
 struct backend {
@@ -63,6 +64,10 @@ struct backend {
 
     /* The places that kernels can come from, best first, ending in NULL. */
     const char *const *kernel_sources;
+    /* Those that prove an installed toolkit, likewise; and what belongs to one. Both are optional.
+     */
+    const char *const *toolkit_sources;
+    const struct catalog *catalog;
     /* For each kernel, the likeliest shape first, ending in a depth of 0. */
     const struct shape *const *shapes;
 
@@ -77,12 +82,13 @@ struct backend {
     enum status (*describe)(int ordinal, struct device *device);
     /* Optional. */
     enum status (*can_reach)(int ordinal, int peer, bool *can);
-    /* Optional. It runs in a worker of its own, in which `load` is never called. */
-    enum status (*monitor)(const char *pci, struct telemetry *telemetry);
+    /* Optional. It runs in a worker of its own, in which `load` is never called. Unless `thorough`,
+     * it reads just what changes under load. */
+    enum status (*monitor)(const char *pci, bool thorough, struct telemetry *telemetry);
 
     /* Appends the kernels' image from one source. Its failure, even a crash, is not the device's.
      */
-    enum status (*build_kernels)(unsigned source, const char *target, struct text *image);
+    enum status (*build_kernels)(const char *source, const char *target, struct text *image);
 
     /* Creates a context with its streams and marks. After a failure the worker ends. */
     enum status (*open)(int ordinal, void **context);

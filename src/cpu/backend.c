@@ -85,7 +85,7 @@ static enum status cpu_close(void *context)
     return STATUS_OK;
 }
 
-static enum status cpu_build_kernels(unsigned source, const char *target, struct text *image)
+static enum status cpu_build_kernels(const char *source, const char *target, struct text *image)
 {
     (void)source;
     (void)target;

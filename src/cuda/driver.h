@@ -25,9 +25,10 @@ enum status cuda_count(int *devices);
 enum status cuda_describe(int ordinal, struct device *device);
 enum status cuda_can_reach(int ordinal, int peer, bool *can);
 
-extern const char *const cuda_kernel_sources[];
-enum status cuda_build_kernels(unsigned source, const char *target, struct text *image);
+extern const struct catalog cuda_catalog;
+extern const char *const cuda_kernel_sources[], *const cuda_toolkit_sources[];
+enum status cuda_build_kernels(const char *source, const char *target, struct text *image);
 
-enum status cuda_monitor(const char *pci, struct telemetry *telemetry);
+enum status cuda_monitor(const char *pci, bool thorough, struct telemetry *telemetry);
 
 #endif

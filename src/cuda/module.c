@@ -2,18 +2,17 @@
 #include "cuda/driver.h"
 
 #include "kernel/embedded.h"
+#include "os/file.h"
+#include "vendor/compiler.h"
 #include "vendor/rtc.h"
 
 #include <stdlib.h>
 
-enum { FROM_NVCC, FROM_PTX, FROM_NVRTC };
+static const char from_image[] = "built-in nvcc image", from_ptx[] = "built-in PTX 6.0";
+static const char from_nvrtc[] = "NVRTC", from_nvcc[] = "nvcc";
 
-const char *const cuda_kernel_sources[] = {
-    [FROM_NVCC] = "built-in nvcc image",
-    [FROM_PTX] = "built-in PTX 6.0",
-    [FROM_NVRTC] = "NVRTC",
-    NULL,
-};
+const char *const cuda_kernel_sources[] = {from_image, from_ptx, from_nvrtc, NULL};
+const char *const cuda_toolkit_sources[] = {from_nvcc, from_nvrtc, NULL};
 
 static enum status take_embedded(const struct embedded *embedded, const char *compiler,
                                  struct text *image)
@@ -39,23 +38,32 @@ static enum status find_nvrtc(void **library)
 }
 
 /* A cubin, because NVRTC's PTX may be newer than the driver can compile. */
-static enum status compile(const char *target, struct text *image)
+static enum status compile_with_nvrtc(const char *target, struct text *image)
 {
     struct rtc_job job = {NULL, "nvrtc", "CUBIN", cuda_source.bytes, target};
-    if (!target)
-        return call_fail(STATUS_UNSUPPORTED, "the compute capability is unknown");
     TRY(find_nvrtc(&job.library));
     return rtc_compile(&job, image);
 }
 
-enum status cuda_build_kernels(unsigned source, const char *target, struct text *image)
+static enum status compile_with_nvcc(const char *target, struct text *image)
 {
-    switch (source) {
-    case FROM_NVCC:
+    char *path = os_file_find_program("nvcc");
+    struct phrase option = phrase_format("-arch=%s", target);
+    enum status status = compiler_run(
+        &(struct compiler_job){"nvcc", path, "-cubin", option.at, "kernels.cu", &cuda_source},
+        image);
+    free(path);
+    return status;
+}
+
+enum status cuda_build_kernels(const char *source, const char *target, struct text *image)
+{
+    if (text_equal(source, from_image))
         return take_embedded(&cuda_fatbin, "nvcc", image);
-    case FROM_PTX:
+    if (text_equal(source, from_ptx))
         return take_embedded(&cuda_ptx, "clang", image);
-    default:
-        return compile(target, image);
-    }
+    if (!target)
+        return call_fail(STATUS_UNSUPPORTED, "the compute capability is unknown");
+    return text_equal(source, from_nvcc) ? compile_with_nvcc(target, image)
+                                         : compile_with_nvrtc(target, image);
 }

@@ -28,18 +28,86 @@ static enum status start(void)
     return started ? STATUS_OK : call_returned(STATUS_ERROR, (int)result, NULL);
 }
 
-enum status cuda_monitor(const char *pci, struct telemetry *telemetry)
+/* Idleness and the power cap also lower the clocks, and are normal. */
+static void read_throttling(nvml_device device, struct health *health)
+{
+    static const struct {
+        unsigned bit;
+        const char *name;
+    } reasons[] = {
+        {NVML_HARDWARE_SLOWDOWN, "hardware slowdown"},
+        {NVML_SOFTWARE_THERMAL, "temperature"},
+        {NVML_HARDWARE_THERMAL, "critical temperature"},
+        {NVML_POWER_BRAKE, "power brake"},
+    };
+    unsigned long long bits = 0;
+    health->load_samples = ASK(nvmlDeviceGetCurrentClocksThrottleReasons, device, &bits);
+    for (size_t i = 0; health->load_samples && i < COUNT_OF(reasons); i++) {
+        if (bits & reasons[i].bit)
+            text_list_add(&health->throttle_reasons, "%s", reasons[i].name);
+    }
+}
+
+static void read_memory_health(nvml_device device, struct health *health)
+{
+    unsigned long long errors = 0;
+    unsigned corrected, uncorrected, pending, failed;
+    health->ecc_read =
+        ASK(nvmlDeviceGetTotalEccErrors, device, NVML_UNCORRECTED, NVML_SINCE_LOADING, &errors);
+    health->ecc_uncorrected = health->ecc_read ? (int64_t)errors : 0;
+    /* Ampere and later remap rows; earlier cards retire pages. */
+    if (ASK(nvmlDeviceGetRemappedRows, device, &corrected, &uncorrected, &pending, &failed)) {
+        health->remap_pending = pending;
+        health->remap_failed = failed;
+    } else if (ASK(nvmlDeviceGetRetiredPagesPendingStatus, device, &pending)) {
+        health->remap_pending = pending;
+    }
+}
+
+static void read_health(nvml_device device, struct health *health)
+{
+    unsigned value = 0, later;
+    nvml_device instance;
+    read_memory_health(device, health);
+    health->replays_read = ASK(nvmlDeviceGetPcieReplayCounter, device, &value);
+    health->replays = health->replays_read ? value : 0;
+    if (ASK(nvmlDeviceGetEnforcedPowerLimit, device, &value))
+        health->power_limit_watts = value / 1000;
+    if (ASK(nvmlDeviceGetPowerManagementDefaultLimit, device, &value))
+        health->default_power_limit_watts = value / 1000;
+
+    health->mig_enabled = ASK(nvmlDeviceGetMigMode, device, &value, &later) && value;
+    if (health->mig_enabled && ASK(nvmlDeviceGetMaxMigDeviceCount, device, &value)) {
+        for (unsigned i = 0; i < LESSER(value, 64); i++)
+            health->mig_instances += ASK(nvmlDeviceGetMigDeviceHandleByIndex, device, i, &instance);
+    }
+
+    /* Given no room, the call says how much it needs. */
+    value = 0;
+    call_announce("nvmlDeviceGetComputeRunningProcesses");
+    if (nvml.nvmlDeviceGetComputeRunningProcesses &&
+        nvml.nvmlDeviceGetComputeRunningProcesses(device, &value, NULL) == NVML_NEEDS_ROOM)
+        health->other_processes = value;
+}
+
+enum status cuda_monitor(const char *pci, bool thorough, struct telemetry *telemetry)
 {
     char version[96] = "";
     unsigned utilization[2], value;
     nvml_device device;
 
     TRY(start());
-    if (ASK(nvmlSystemGetDriverVersion, version, sizeof version - 1))
+    if (thorough && ASK(nvmlSystemGetDriverVersion, version, sizeof version - 1))
         telemetry->driver_version = text_copy(version);
-    if (!ASK(nvmlDeviceGetHandleByPciBusId_v2, pci, &device))
+    call_announce("nvmlDeviceGetHandleByPciBusId_v2");
+    nvml_result found = nvml.nvmlDeviceGetHandleByPciBusId_v2(pci, &device);
+    telemetry->health.lost = found == NVML_LOST;
+    if (found != 0)
         return STATUS_OK;
 
+    if (thorough)
+        read_health(device, &telemetry->health);
+    read_throttling(device, &telemetry->health);
     if (ASK(nvmlDeviceGetUtilizationRates, device, (nvml_utilization)utilization))
         telemetry->busy_percent = utilization[0];
     if (ASK(nvmlDeviceGetCurrPcieLinkGeneration, device, &value))

@@ -4,7 +4,8 @@
 
 typedef unsigned nvml_result;
 typedef struct nvmlDevice_st *nvml_device;
-typedef struct nvmlUtilization_st *nvml_utilization; /* two unsigned: GPU, then memory */
+typedef struct nvmlUtilization_st *nvml_utilization;  /* two unsigned: GPU, then memory */
+typedef struct nvmlProcessInfo_v1_st *nvml_processes; /* never filled: only the count is asked */
 
 /* clang-format off */
 #define NVML_FUNCTIONS(X) \
@@ -15,7 +16,37 @@ typedef struct nvmlUtilization_st *nvml_utilization; /* two unsigned: GPU, then 
     X(OPTIONAL, nvml_result, nvmlDeviceGetCurrPcieLinkGeneration, (nvml_device, unsigned *)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetCurrPcieLinkWidth, (nvml_device, unsigned *)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetMaxPcieLinkGeneration, (nvml_device, unsigned *)) \
-    X(OPTIONAL, nvml_result, nvmlDeviceGetMaxPcieLinkWidth, (nvml_device, unsigned *))
+    X(OPTIONAL, nvml_result, nvmlDeviceGetMaxPcieLinkWidth, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetPcieReplayCounter, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetCurrentClocksThrottleReasons, \
+      (nvml_device, unsigned long long *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetTotalEccErrors, \
+      (nvml_device, unsigned, unsigned, unsigned long long *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetRemappedRows, \
+      (nvml_device, unsigned *, unsigned *, unsigned *, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetRetiredPagesPendingStatus, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetMigMode, (nvml_device, unsigned *, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetMaxMigDeviceCount, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetMigDeviceHandleByIndex, \
+      (nvml_device, unsigned, nvml_device *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetEnforcedPowerLimit, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetPowerManagementDefaultLimit, (nvml_device, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetComputeRunningProcesses, \
+      (nvml_device, unsigned *, nvml_processes))
+
+/* X(our name, the header's, value) */
+#define NVML_CONSTANTS(X) \
+    X(NVML_NEEDS_ROOM, NVML_ERROR_INSUFFICIENT_SIZE, 7) \
+    X(NVML_LOST, NVML_ERROR_GPU_IS_LOST, 15) \
+    X(NVML_UNCORRECTED, NVML_MEMORY_ERROR_TYPE_UNCORRECTED, 1) \
+    X(NVML_SINCE_LOADING, NVML_VOLATILE_ECC, 0) \
+    X(NVML_HARDWARE_SLOWDOWN, nvmlClocksThrottleReasonHwSlowdown, 0x8) \
+    X(NVML_SOFTWARE_THERMAL, nvmlClocksThrottleReasonSwThermalSlowdown, 0x20) \
+    X(NVML_HARDWARE_THERMAL, nvmlClocksThrottleReasonHwThermalSlowdown, 0x40) \
+    X(NVML_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown, 0x80)
 /* clang-format on */
+
+#define NVML_CONSTANT(name, header_name, value) name = (value),
+enum { NVML_CONSTANTS(NVML_CONSTANT) };
 
 #endif

@@ -7,20 +7,17 @@
 #include "kernel/embedded.h"
 #include "os/file.h"
 #include "os/library.h"
-#include "os/process.h"
+#include "vendor/compiler.h"
 #include "vendor/rtc.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FROM_HIPRTC, FROM_HIPRTC_PLAIN, FROM_HIPCC };
+static const char from_hiprtc[] = "hiprtc", from_hipcc[] = "hipcc";
+static const char from_hiprtc_plain[] = "hiprtc, without the target's features";
 
-const char *const hip_kernel_sources[] = {
-    [FROM_HIPRTC] = "hiprtc",
-    [FROM_HIPRTC_PLAIN] = "hiprtc, without the target's features",
-    [FROM_HIPCC] = "hipcc",
-    NULL,
-};
+const char *const hip_kernel_sources[] = {from_hiprtc, from_hiprtc_plain, from_hipcc, NULL};
+const char *const hip_toolkit_sources[] = {from_hipcc, from_hiprtc, from_hiprtc_plain, NULL};
 
 /* Only the runtime's own hiprtc will do: another install's emits code that this one may refuse. */
 static enum status find_hiprtc(void **library)
@@ -55,60 +52,28 @@ static char *find_hipcc(void)
             return path;
         free(path);
     }
-    return text_copy("hipcc");
+    return os_file_find_program("hipcc");
 }
 
-static enum status run_hipcc(const char *folder, const char *target, struct text *code)
+static enum status compile_with_hipcc(const char *target, struct text *image)
 {
-    char *hipcc = find_hipcc();
-    char *source = text_format("%s/kernels.cpp", folder);
-    char *object = text_format("%s/kernels.co", folder);
-    char *log = text_format("%s/log", folder);
+    char *path = find_hipcc();
     struct phrase option = phrase_format("--offload-arch=%s", target);
-    const char *const command[] = {hipcc, "--genco", "-O3", option.at, "-o", object, source, NULL};
-    enum status status = STATUS_OK;
-
-    call_announce("hipcc");
-    int error = os_file_replace(source, hip_source.bytes, hip_source.count);
-    int answer = error ? 0 : os_process_run(command, log);
-    if (error) {
-        status = call_fail(STATUS_ERROR, "cannot write %s: %s", source, strerror(error));
-    } else if (answer < 0) {
-        status = call_fail(STATUS_ABSENT, "%s could not be run", hipcc);
-    } else if (answer > 0 || !os_file_read(object, 64 * MIB, code)) {
-        struct text printed = {0};
-        os_file_read(log, 64 * KIB, &printed);
-        char *complaint = rtc_complaint(printed.at);
-        status = call_returned(STATUS_ERROR, answer, complaint);
-        free(complaint);
-        free(printed.at);
-    }
-    free(log);
-    free(object);
-    free(source);
-    free(hipcc);
+    enum status status = compiler_run(
+        &(struct compiler_job){"hipcc", path, "--genco", option.at, "kernels.cpp", &hip_source},
+        image);
+    free(path);
     return status;
 }
 
-static enum status compile_with_hipcc(const char *target, struct text *code)
-{
-    char *folder = os_file_make_scratch();
-    if (!folder)
-        return call_fail(STATUS_ERROR, "there is no folder for temporary files");
-    enum status status = run_hipcc(folder, target, code);
-    os_file_remove_scratch(folder);
-    free(folder);
-    return status;
-}
-
-enum status hip_build_kernels(unsigned source, const char *target, struct text *image)
+enum status hip_build_kernels(const char *source, const char *target, struct text *image)
 {
     if (!target)
         return call_fail(STATUS_UNSUPPORTED, "the card's target is unknown");
     struct phrase plain = phrase_format("%.*s", (int)strcspn(target, ":"), target);
-    if (source == FROM_HIPRTC)
+    if (text_equal(source, from_hiprtc))
         return compile_with_hiprtc(target, image);
-    if (source == FROM_HIPCC)
+    if (text_equal(source, from_hipcc))
         return compile_with_hipcc(plain.at, image);
     if (text_equal(plain.at, target))
         return call_fail(STATUS_UNSUPPORTED, "the target has none");

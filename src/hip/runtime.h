@@ -41,7 +41,8 @@ enum status hip_can_reach(int ordinal, int peer, bool *can);
 /* Corrects an AMD device's properties by what is known of its architecture. */
 void hip_apply_amd_facts(struct device *device);
 
-extern const char *const hip_kernel_sources[];
-enum status hip_build_kernels(unsigned source, const char *target, struct text *image);
+extern const struct catalog hip_catalog;
+extern const char *const hip_kernel_sources[], *const hip_toolkit_sources[];
+enum status hip_build_kernels(const char *source, const char *target, struct text *image);
 
 #endif

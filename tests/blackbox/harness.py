@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -103,6 +104,18 @@ class Lab:
         self.libraries["hip"] = DTK / "lib" if flavour == "dtk" else FAKES / flavour / "lib"
         self.steer("HIP", count=count, **settings)
 
+    def library(self, path, source="", needs=None):
+        """Compiles a shared library, whose soname is its name up to the major version."""
+        path = self.folder / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soname = re.match(r".*?\.so(\.\d+)?", path.name)[0]
+        command = ["cc", "-shared", "-fPIC", f"-Wl,-soname,{soname}", "-o", path, "-x", "c", "-"]
+        command += ["-x", "none", "-Wl,--no-as-needed", needs] if needs else []
+        subprocess.run(command, input=source, text=True, check=True)
+        if soname != path.name:
+            (path.parent / soname).symlink_to(path.name)
+        return path
+
     def script(self, name, body):
         path = self.folder / "bin" / name
         path.write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n")
@@ -129,9 +142,9 @@ class Lab:
                 process.kill()
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
-    def report(self, *arguments):
+    def report(self, *arguments, **options):
         """The JSON report of a run that was silent on stderr, and exited as its verdict says."""
-        done = self.run("--json", *arguments)
+        done = self.run("--json", *arguments, **options)
         report = Report(json.loads(done.stdout))
         assert (done.returncode, done.stderr) == (EXIT_OF_VERDICT[report["verdict"]], "")
         return report

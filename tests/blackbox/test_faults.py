@@ -162,7 +162,8 @@ def test_memory_that_cannot_be_had_at_all_fails_only_its_tests(lab):
 def test_a_card_that_others_hold_is_busy_not_broken(lab, settings):
     lab.cuda(2, **settings)
     report = lab.report("--test", "h2d")
-    assert (report["verdict"], report.found) == ("warn", [("device-busy", "warn")])
+    cause = [("exclusive-mode", "warn")] if "attribute_20" in settings else []
+    assert (report["verdict"], report.found) == ("warn", [*cause, ("device-busy", "warn")])
     assert (report.statuses(0), report.statuses(1)) == ({"h2d": "skipped"}, {"h2d": "ok"})
     assert lab.report("--device", "cuda:0")["verdict"] == "no-gpu"
 

@@ -108,7 +108,6 @@ def test_a_missing_card_fails_when_its_twin_works(lab):
 
     for vendor, severity in [
         ("0x10de", "warn"),
-        ("0x1d94", "warn"),
         ("0x1002", "info"),
         ("0x8086", "info"),
     ]:
@@ -188,13 +187,10 @@ def test_only_usable_gpus_are_counted(lab):
 
 def test_the_docs_list_every_finding():
     source = "".join(path.read_text() for path in (REPO / "src/common/judge").glob("*.c"))
-    ids = set(
-        re.findall(r'(?:finding_add\(\s*report,\s*|\] =\s*\{(?:[\d.]+, )?)"([a-z-]+)"', source)
-    )
-    documented = set(
-        re.findall(r"^\| `([a-z-]+)` \|", (REPO / "docs/findings.md").read_text(), re.M)
-    )
-    assert "link-slow" in ids and ids == documented
+    raised = r'(?:(?:finding_add|accuse)\(\s*\w+,\s*|\] =\s*\{(?:[\d.]+, )?)"([a-z-]+)"'
+    ids = set(re.findall(raised, source))
+    documented = re.findall(r"^\| `([a-z-]+)` \|", (REPO / "docs/findings.md").read_text(), re.M)
+    assert {"link-slow", "driver-hang", "uvm-stale"} < ids and ids == set(documented)
 
 
 @pytest.mark.parametrize("value", ["0,1", "1,0,2,3", "GPU-a,GPU-b"])

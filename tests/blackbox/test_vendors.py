@@ -175,5 +175,5 @@ def test_the_real_stub_library_is_named(real):
     report = real.report("--cpu-fallback")
     assert (report["verdict"], report.backend("cuda")["status"]) == ("no-gpu", "error")
     assert "cuInit returned 34 (this is the toolkit's stub library" in report.evidence(
-        "device-error"
+        "stub-library"
     )

@@ -1,12 +1,13 @@
 /*
  * A fake libnvidia-ml.so.1, which knows one card at any address. GEN, WIDTH, MAX_GEN and MAX_WIDTH
  * give its link, unsupported if unset. BUSY lists its utilization at each reading in turn.
+ * The other settings are named below; one that is unset is unsupported.
  */
 #include "settings.h"
 
 #include <stdio.h>
 
-enum { NOT_SUPPORTED = 3 };
+enum { NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
 
 EXPORT int nvmlInit_v2(void)
 {
@@ -22,6 +23,8 @@ EXPORT int nvmlSystemGetDriverVersion(char *version, unsigned size)
 EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char *address, const void **device)
 {
     *device = address;
+    if (setting_is("LOST", 0, address))
+        return GPU_IS_LOST;
     return fake_fault(__func__, 0);
 }
 
@@ -33,7 +36,7 @@ EXPORT int nvmlDeviceGetUtilizationRates(const void *device, unsigned *rates)
     return 0;
 }
 
-#define LINK_QUERY(name, key)                                    \
+#define NUMBER_QUERY(name, key)                                  \
     EXPORT int name(const void *device, unsigned *value)         \
     {                                                            \
         fake_require(device, "a device is looked up first");     \
@@ -41,7 +44,69 @@ EXPORT int nvmlDeviceGetUtilizationRates(const void *device, unsigned *rates)
         return *value ? fake_fault(__func__, 0) : NOT_SUPPORTED; \
     }
 
-LINK_QUERY(nvmlDeviceGetCurrPcieLinkGeneration, "GEN")
-LINK_QUERY(nvmlDeviceGetCurrPcieLinkWidth, "WIDTH")
-LINK_QUERY(nvmlDeviceGetMaxPcieLinkGeneration, "MAX_GEN")
-LINK_QUERY(nvmlDeviceGetMaxPcieLinkWidth, "MAX_WIDTH")
+NUMBER_QUERY(nvmlDeviceGetCurrPcieLinkGeneration, "GEN")
+NUMBER_QUERY(nvmlDeviceGetCurrPcieLinkWidth, "WIDTH")
+NUMBER_QUERY(nvmlDeviceGetMaxPcieLinkGeneration, "MAX_GEN")
+NUMBER_QUERY(nvmlDeviceGetMaxPcieLinkWidth, "MAX_WIDTH")
+NUMBER_QUERY(nvmlDeviceGetEnforcedPowerLimit, "POWER_LIMIT")
+NUMBER_QUERY(nvmlDeviceGetPowerManagementDefaultLimit, "DEFAULT_POWER_LIMIT")
+NUMBER_QUERY(nvmlDeviceGetMaxMigDeviceCount, "MIG")
+NUMBER_QUERY(nvmlDeviceGetRetiredPagesPendingStatus, "RETIRING")
+
+static int answer(const void *device, const char *key)
+{
+    fake_require(device, "a device is looked up first");
+    return setting_text(key, 0, NULL) ? 0 : NOT_SUPPORTED;
+}
+
+EXPORT int nvmlDeviceGetPcieReplayCounter(const void *device, unsigned *count)
+{
+    static int readings;
+    *count = (unsigned)setting_number("REPLAYS", readings++, 0);
+    return answer(device, "REPLAYS");
+}
+
+EXPORT int nvmlDeviceGetCurrentClocksThrottleReasons(const void *device, unsigned long long *bits)
+{
+    static int readings;
+    *bits = (unsigned long long)setting_number("THROTTLE", readings++, 0);
+    return answer(device, "THROTTLE");
+}
+
+/* Corrected errors, and those of the card's whole life, are always many. */
+EXPORT int nvmlDeviceGetTotalEccErrors(const void *device, int uncorrected, int lifetime,
+                                       unsigned long long *count)
+{
+    *count = uncorrected && !lifetime ? (unsigned long long)setting_number("ECC", 0, 0) : 1000;
+    return answer(device, "ECC");
+}
+
+EXPORT int nvmlDeviceGetRemappedRows(const void *device, unsigned *corrected, unsigned *uncorrected,
+                                     unsigned *pending, unsigned *failed)
+{
+    *corrected = *uncorrected = 2;
+    *pending = setting_is("REMAP", 0, "pending");
+    *failed = setting_is("REMAP", 0, "failed");
+    return answer(device, "REMAP");
+}
+
+EXPORT int nvmlDeviceGetMigMode(const void *device, unsigned *now, unsigned *pending)
+{
+    *now = *pending = setting_number("MIG", 0, 0) > 0;
+    return answer(device, "MIG");
+}
+
+EXPORT int nvmlDeviceGetMigDeviceHandleByIndex(const void *device, unsigned index,
+                                               const void **instance)
+{
+    *instance = device;
+    return index < setting_number("INSTANCES", 0, 0) ? 0 : NOT_FOUND;
+}
+
+EXPORT int nvmlDeviceGetComputeRunningProcesses(const void *device, unsigned *count,
+                                                const void *list)
+{
+    fake_require(device && *count == 0 && !list, "only the count is asked for");
+    *count = (unsigned)setting_number("PROCESSES", 0, 0);
+    return *count ? INSUFFICIENT_SIZE : 0;
+}

@@ -42,6 +42,7 @@ void fake_log(const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.*): it errs when one file is built several ways */
     vfprintf(log, format, arguments);
     va_end(arguments);
     fputc('\n', log);

@@ -6,13 +6,25 @@
 
 #include <stdlib.h>
 
+/* A later release may add keys, and must lose none. */
+static void assert_holds(json_t *saved, json_t *again)
+{
+    assert_non_null(again);
+    assert_int_equal(json_array_size(saved), json_array_size(again));
+    for (size_t i = 0; i < json_array_size(saved); i++)
+        assert_holds(json_array_get(saved, i), json_array_get(again, i));
+    for (void *at = json_object_iter(saved); at; at = json_object_iter_next(saved, at))
+        assert_holds(json_object_iter_value(at), json_object_get(again, json_object_iter_key(at)));
+    assert_true(json_is_array(saved) || json_is_object(saved) || json_equal(saved, again));
+}
+
 static void assert_opens_whole(const char *path)
 {
     struct report report = {0};
     json_t *saved = json_load_file(path, 0, NULL);
     assert_true(record_read(&report_record, saved, &report));
     json_t *again = record_write(&report_record, &report);
-    assert_true(json_equal(saved, again));
+    assert_holds(saved, again);
     json_decref(again);
     json_decref(saved);
     record_clear(&report_record, &report);

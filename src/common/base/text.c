@@ -127,6 +127,21 @@ size_t text_control_length(const char *string)
     return bytes[0] < ' ' || bytes[0] == 0x7f;
 }
 
+char *shell_quote(const char *string)
+{
+    struct text word = {0};
+    bool plain = *string != '\0';
+    text_add(&word, "'");
+    for (const char *at = string; *at; at++) {
+        plain = plain && (isalnum((unsigned char)*at) || strchr("/._-+", *at));
+        text_add_bytes(&word, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    }
+    text_add(&word, "'");
+    if (plain)
+        text_replace(&word.at, text_copy(string));
+    return word.at;
+}
+
 char *text_trim(char *string)
 {
     const char *start = string + strspn(string, blanks);

@@ -50,6 +50,9 @@ bool text_contains_any_case(const char *string, const char *part);
 /* The bytes of the control character (C0, DEL or C1) that the string starts with, or 0. */
 size_t text_control_length(const char *string);
 
+/* The string as one word for a POSIX shell, quoted only if it has to be. */
+char *shell_quote(const char *string);
+
 /* Removes white space from both ends, in place. */
 char *text_trim(char *string);
 

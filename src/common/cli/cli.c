@@ -2,7 +2,9 @@
 
 #include "cli/deliver.h"
 #include "os/console.h"
+#include "os/host.h"
 #include "render/stream.h"
+#include "report/anonymous.h"
 
 #include <stdlib.h>
 
@@ -45,6 +47,11 @@ static enum exit_status run(struct options *options)
     char *complaint = run_plan(&options->plan, &report);
     deliver_progress(NULL, NULL);
 
+    if (options->anonymous) {
+        char *user = os_host_user();
+        report_anonymize(&report, user);
+        free(user);
+    }
     if (complaint) {
         status = refuse(complaint);
     } else {

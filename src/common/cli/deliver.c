@@ -2,6 +2,7 @@
 
 #include "os/console.h"
 #include "os/file.h"
+#include "os/host.h"
 #include "render/stream.h"
 
 #include <stdlib.h>
@@ -17,10 +18,10 @@ void deliver_progress(const char *subject, const char *activity)
 }
 
 /* Slurm's name for the node comes first, as several nodes may share a host name. */
-static char *expand(const char *pattern, const char *host)
+static char *expand(const char *pattern)
 {
     const char *node = getenv("SLURMD_NODENAME");
-    char *name = text_copy(node && *node ? node : host);
+    char *name = node && *node ? text_copy(node) : os_host_name();
     for (char *slash; (slash = strchr(name, '/')) != NULL;)
         *slash = '_';
 
@@ -38,7 +39,7 @@ static bool deliver_to_file(const struct report *report, const struct options *o
     const struct format *format = output->format ? output->format : options->format;
     struct style style = {.utf8 = os_console_is_utf8(), .verbose = options->verbose};
     struct text text = {0};
-    char *path = expand(output->path, report->host.name);
+    char *path = expand(output->path);
 
     format->render(report, style, &text);
     int error = os_file_replace(path, text.at, text.length);

@@ -4,13 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    bool query;
-    const char *help;
-} commands[] = {
-    {"check", false, "describe, measure, verify and judge every GPU (the default)"},
-    {"query", true, "print properties only; creates no context"},
+static const char *const command_help[] = {
+    [COMMAND_CHECK] = "describe, measure, verify and judge every GPU (the default)",
+    [COMMAND_QUERY] = "print properties only; creates no context",
+    [COMMAND_DOCTOR] = "examine driver, toolkit and libraries, and prove the compiler",
 };
 
 #define TAKES(taker) .take = (taker)
@@ -32,6 +29,7 @@ static const struct row {
     {"size", "BYTES", "buffer size for every test; K, M and G are binary", TAKES(take_size)},
     {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's GB/s",
      TAKES(take_expectations)},
+    {"for", "FRAMEWORK", "for doctor: what paddle or pytorch needs", TAKES(take_framework)},
     {"strict", NULL, "warnings fail", SETS(plan.criteria.strict)},
     {"timeout", "SECONDS", "longest silence from a driver; 60 by default", TAKES(take_timeout)},
     {"format", "FORMAT", "of stdout: text, json or csv", TAKES(take_format)},
@@ -39,6 +37,7 @@ static const struct row {
     {"output", "FILE", "also write there, format by extension; %h is the node's name",
      TAKES(take_output)},
     {"label", "TEXT", "name the run", TAKES(take_label)},
+    {"anonymous", NULL, "leave out host and user names and UUIDs", SETS(anonymous)},
     {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot)},
     {"verbose", NULL, "every property, sample and attempt", SETS(verbose)},
     {"help", NULL, "print this", SETS(help)},
@@ -75,13 +74,13 @@ static char *complain_of_option(int answer, const char *argument)
 static char *take_command(struct options *options, const char *name)
 {
     struct text names = {0};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (text_equal(commands[i].name, name)) {
-            options->plan.query = commands[i].query;
+    for (enum command command = 0; command_names[command]; command++) {
+        if (text_equal(command_names[command], name)) {
+            options->plan.command = command;
             free(names.at);
             return NULL;
         }
-        text_join(&names, ", ", commands[i].name);
+        text_join(&names, ", ", command_names[command]);
     }
     text_add(&names, "; or, as the first argument, deviceQuery, bandwidthTest");
     return complain_of_choice("command", name, names.at);
@@ -131,6 +130,8 @@ char *options_parse(struct options *options, int argc, char **argv)
         complaint = take_command(options, words.at[0]);
     if (!complaint && words.count > 1)
         complaint = text_format("unexpected argument '%s'", words.at[1]);
+    if (!complaint && options->plan.criteria.framework && options->plan.command != COMMAND_DOCTOR)
+        complaint = text_copy("--for goes with the command doctor");
     text_list_free(&words);
     complete_tests(&options->plan);
     return complaint;
@@ -150,8 +151,8 @@ void options_help(struct text *out)
     text_add(out, "Usage: gpuvet [COMMAND] [OPTION]...\n"
                   "Do this machine's GPUs work, and are they as fast as they should be?\n"
                   "\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        text_add(out, "  %-24s%s\n", commands[i].name, commands[i].help);
+    for (size_t i = 0; i < COUNT_OF(command_help); i++)
+        text_add(out, "  %-24s%s\n", command_names[i], command_help[i]);
     text_add(out, "  %-24s%s\n  %-24s%s\n\nOptions:\n", "deviceQuery",
              "NVIDIA's deviceQuery, on any vendor's cards", "bandwidthTest",
              "likewise; it has a --help of its own");
@@ -166,6 +167,7 @@ void options_help(struct text *out)
              "\nExamples:\n"
              "  gpuvet\n"
              "  gpuvet query --device cuda:0\n"
+             "  gpuvet doctor --for paddle --anonymous\n"
              "  gpuvet --test h2d,d2h --size 64M --json\n"
              "  gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%%h.json'\n"
              "\nExit status:\n"

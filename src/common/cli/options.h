@@ -15,6 +15,7 @@ struct options {
     const struct format *format;
     LIST(struct output) outputs;
     char *root;
+    bool anonymous;
     bool verbose;
     bool help;
     bool version;

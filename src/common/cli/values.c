@@ -85,6 +85,16 @@ char *take_expectations(struct options *options, const char *value)
     return expect_parse(&options->plan.criteria.expected, value);
 }
 
+char *take_framework(struct options *options, const char *value)
+{
+    struct text names = {0};
+    options->plan.criteria.framework = framework_find(value, &names);
+    if (!options->plan.criteria.framework)
+        return complain_of_choice("framework", value, names.at);
+    free(names.at);
+    return NULL;
+}
+
 char *take_timeout(struct options *options, const char *value)
 {
     if (units_parse_number(value, &options->plan.timeout) && options->plan.timeout >= least_timeout)

@@ -184,7 +184,8 @@ static bool run(struct job *job)
     if (!choose_memory(job))
         return false;
     /* Scripts infer the topology from the figures, so the caller's binding must stand. */
-    face->plan.keep_cpus = face->plan.skip_kernels = face->plan.fail_fast = true;
+    face->plan.unobserved = face->plan.keep_cpus = face->plan.skip_kernels = face->plan.fail_fast =
+        true;
     face->plan.method = (struct method){.exact_size = true,
                                         .write_combined = job->options.write_combined,
                                         .by_host_clock = job->options.cpu_timing};

@@ -3,7 +3,6 @@
 #include "compat/compat.h"
 
 #include "compat/face.h"
-#include "inspect/inspect.h"
 #include "report/pcie.h"
 
 #include <stdlib.h>
@@ -212,10 +211,9 @@ static struct versions find_versions(const struct face *face)
     if (last_dot && last_dot != strchr(versions.driver.at, '.'))
         *last_dot = '\0'; /* HIP's has a third part. */
 
-    bool nvidia = face->devices[0].vendor == VENDOR_NVIDIA;
-    int toolkit = nvidia ? inspect_toolkit_version(face->plan.root) : 0;
-    versions.runtime =
-        toolkit ? phrase_format("%d.%d", toolkit / 1000, toolkit % 1000 / 10) : versions.driver;
+    const struct toolkit *toolkit = system_toolkit(&face->report.host.system, "CUDA");
+    bool counts = toolkit && face->devices[0].vendor == VENDOR_NVIDIA;
+    versions.runtime = counts ? phrase_format("%s", toolkit->version) : versions.driver;
     return versions;
 }
 
@@ -228,6 +226,12 @@ static bool put_devices(struct face *face)
     }
     if (face->device_count == 0) {
         face_put_error(face, "cudaGetDeviceCount", &face->runtime->fault);
+        return false;
+    }
+
+    /* A program built with the installed toolkit would get no further. */
+    if (judge_driver_is_too_old(&face->report)) {
+        face_put_error(face, "cudaGetDeviceCount", &(struct fault){.code = FACE_DRIVER_TOO_OLD});
         return false;
     }
 
@@ -253,7 +257,7 @@ int compat_device_query(const char *program, const char *name, char *const *argu
         name);
     if (!face_configure(&face, program))
         return face_end(&face, false, "");
-    face.plan.query = true;
+    face.plan.command = COMMAND_QUERY;
     face_begin(&face);
     return face_end(&face, put_devices(&face), "");
 }

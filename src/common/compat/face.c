@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { DRIVER_MISSING = 35, UNKNOWN_ERROR = 999 };
+enum { UNKNOWN_ERROR = 999 };
 
 /* The CUDA runtime words its errors differently from the driver. */
 static const struct {
@@ -174,7 +174,7 @@ void face_put_error(struct face *face, const char *call, const struct fault *fau
     /* With no driver to load, or one that lacks a function, the runtime calls it too old. */
     bool no_driver = fault == &face->runtime->fault &&
                      (fault->kind == STATUS_ABSENT || fault->kind == STATUS_ERROR);
-    int code = fault->code ? (int)fault->code : no_driver ? DRIVER_MISSING : UNKNOWN_ERROR;
+    int code = fault->code ? (int)fault->code : no_driver ? FACE_DRIVER_TOO_OLD : UNKNOWN_ERROR;
     const char *text = "unknown error";
     for (size_t i = 0; i < COUNT_OF(errors); i++) {
         if (errors[i].code == code)

@@ -4,6 +4,8 @@
 
 #include "run/run.h"
 
+enum { FACE_DRIVER_TOO_OLD = 35 };
+
 struct face {
     bool demo_suite; /* the prebuilt programs' dialect, rather than the samples' */
     struct plan plan;

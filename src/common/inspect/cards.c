@@ -133,6 +133,32 @@ static const char *hidden_by(const char *root, const struct host *host, const st
     return cause;
 }
 
+/* Reading a sleeping laptop card's configuration would wake it, and prove nothing. */
+static bool is_off_bus(const char *folder)
+{
+    struct text start = {0};
+    char *path = text_format("%s/config", folder);
+    bool off = !sysfs_is(folder, "power/runtime_status", "suspended") &&
+               os_file_read(path, 4, &start) && text_equal(start.at, "\xff\xff\xff\xff");
+    free(start.at);
+    free(path);
+    return off;
+}
+
+/* Each line of `resource` is a window's start, end and flags; a GPU always has the first. */
+static bool lacks_window(const char *folder)
+{
+    char *windows = sysfs_text(folder, "resource");
+    bool lacks = text_starts(windows, "0x0000000000000000 ");
+    free(windows);
+    return lacks;
+}
+
+static bool is_nvswitch(const char *folder)
+{
+    return sysfs_number(folder, "vendor") == 0x10de && sysfs_number(folder, "class") == 0x068000;
+}
+
 void inspect_cards(const char *root, struct host *host)
 {
     text_list addresses = {0};
@@ -148,7 +174,10 @@ void inspect_cards(const char *root, struct host *host)
             card->model = text_format("%04x:%04x", (unsigned)makers[row].id,
                                       (unsigned)sysfs_number(folder, "device") & 0xffffU);
             card->driver = sysfs_link_name(folder, "driver");
+            card->off_bus = is_off_bus(folder);
+            card->lacks_window = lacks_window(folder);
         }
+        host->system.nvswitch = host->system.nvswitch || is_nvswitch(folder);
         free(folder);
     }
     text_list_free(&addresses);

@@ -6,25 +6,13 @@
 
 #include <stdlib.h>
 
-static void find_driver_version(const char *root, const char *folder, struct device *device)
+static void find_driver_version(const char *folder, const struct host *host, struct device *device)
 {
-    static const struct {
-        enum vendor vendor;
-        const char *module;
-    } modules[] = {
-        {VENDOR_NVIDIA, "nvidia"},
-        {VENDOR_HYGON, "hycu"},
-        {VENDOR_HYGON, "hydcu"},
-        {VENDOR_AMD, "amdgpu"},
-    };
     char *version = sysfs_text(folder, "driver/module/version");
-    for (size_t i = 0; !version && i < COUNT_OF(modules); i++) {
-        if (modules[i].vendor == device->vendor)
-            version =
-                sysfs_text(root, phrase_format("sys/module/%s/version", modules[i].module).at);
-    }
-    if (version)
-        property_set_text(device->properties, PROP_DRIVER_VERSION, phrase_format("%s", version).at);
+    const struct module *module = host_driver(host, device->vendor);
+    if (version || (module && module->version))
+        property_set_text(device->properties, PROP_DRIVER_VERSION,
+                          phrase_format("%s", version ? version : module->version).at);
     free(version);
 }
 
@@ -44,7 +32,7 @@ void inspect_device(const char *root, const struct host *host, struct device *de
 {
     char *folder = sysfs_pci_folder(root, device->pci);
     correct_vendor(host, device);
-    find_driver_version(root, folder, device);
+    find_driver_version(folder, host, device);
     property_set(device->properties, PROP_NUMA_NODE, sysfs_number(folder, "numa_node"));
 
     if (sysfs_exists(folder, "current_compute_partition") &&

@@ -81,10 +81,7 @@ void inspect_host(const char *root, struct host *host)
     host->container = is_container(root);
     host->laptop = is_laptop(root);
     inspect_cards(root, host);
-
-    LIST_EACH (const struct card, card, host->cards) {
-        if (card->vendor == VENDOR_NVIDIA)
-            return;
-    }
-    host->gpu_sign = find_gpu_sign(root);
+    if (!(host_vendors(host) & VENDOR_BIT(VENDOR_NVIDIA)))
+        host->gpu_sign = find_gpu_sign(root);
+    inspect_system(root, host);
 }

@@ -25,11 +25,19 @@ char *inspect_near_cpus(const char *root, const struct device *device);
 /* How busy the kernel driver says that the device is, or 0. */
 int64_t inspect_busy_percent(const char *root, const struct device *device);
 
-/* The installed CUDA toolkit's version, as 1000 * major + 10 * minor; or 0. */
-int inspect_toolkit_version(const char *root);
+/* Adds what sysfs knows to `health`: counters are totals, not increases. */
+void inspect_health(const char *root, const char *pci, struct health *health);
+
+/* Sets *hot if a sensor is at the driver's limit. False if none could be read. */
+bool inspect_is_overheating(const char *root, const struct device *device, bool *hot);
+
+/* A copy of the library off the loader's path, or NULL. `file` may hold wildcards. */
+char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file);
 
 /* Parts of the above. */
 void inspect_cards(const char *root, struct host *host);
+void inspect_system(const char *root, struct host *host);
+void inspect_toolkits(const char *root, struct system *system);
 void inspect_kfd(const char *root, struct device *device);
 
 #endif

@@ -22,20 +22,6 @@ static struct pcie_state read_state(const char *folder, const char *which)
                                             : (struct pcie_state){0, 0};
 }
 
-/* The folders of the path, the card's first. */
-static text_list walk_up(const char *root, const char *pci)
-{
-    text_list path = {0};
-    struct pci_address address;
-    char *folder = sysfs_pci_folder(root, pci);
-    while (folder && pci_parse(os_file_name(folder), &address)) {
-        *LIST_ADD(path) = folder;
-        folder = os_file_folder(folder);
-    }
-    free(folder);
-    return path;
-}
-
 static bool leads_to_another_card(const char *root, const struct host *host, const char *upstream,
                                   const char *pci)
 {
@@ -99,7 +85,7 @@ static enum doubt find_doubt(const struct host *host, const text_list *path)
 void inspect_link(const char *root, const struct host *host, struct device *device)
 {
     struct link *link = &device->link;
-    text_list path = walk_up(root, device->pci);
+    text_list path = sysfs_pci_path(root, device->pci);
     if (path.count == 0)
         return;
     link->doubt = find_doubt(host, &path);
@@ -119,7 +105,7 @@ void inspect_link(const char *root, const struct host *host, struct device *devi
 bool inspect_link_state(const char *root, struct device *device)
 {
     bool read = false;
-    text_list path = walk_up(root, device->pci);
+    text_list path = sysfs_pci_path(root, device->pci);
     LIST_EACH (struct hop, hop, device->link.hops) {
         for (size_t i = 0; i < path.count; i++) {
             if (!text_equal(os_file_name(path.at[i]), hop->child))

@@ -29,7 +29,8 @@ static int64_t number_in(char *text)
 {
     char *end = NULL;
     int64_t number = text ? strtoll(text, &end, text_starts(text, "0x") ? 16 : 10) : -1;
-    if (!text || end == text || *end || number < 0 || number == INT64_MAX)
+    if (!text || end == text || (*end && !text_equal(end, " kB")) || number < 0 ||
+        number == INT64_MAX)
         number = -1;
     free(text);
     return number;
@@ -42,6 +43,8 @@ int64_t sysfs_number(const char *folder, const char *name)
 
 int64_t sysfs_field(const char *folder, const char *name, const char *key)
 {
+    if (!key)
+        return sysfs_number(folder, name);
     char *lines = sysfs_text(folder, name);
     int64_t number = number_in(text_field(lines, key));
     free(lines);
@@ -96,5 +99,18 @@ char *sysfs_pci_folder(const char *root, const char *pci)
     /* A saved machine's absolute link would lead into the live one. */
     if (path && !(text_starts(path, root) && path[strlen(root)] == '/'))
         text_replace(&path, NULL);
+    return path;
+}
+
+text_list sysfs_pci_path(const char *root, const char *pci)
+{
+    text_list path = {0};
+    struct pci_address address;
+    char *folder = sysfs_pci_folder(root, pci);
+    while (folder && pci_parse(os_file_name(folder), &address)) {
+        *LIST_ADD(path) = folder;
+        folder = os_file_folder(folder);
+    }
+    free(folder);
     return path;
 }

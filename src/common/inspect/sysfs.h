@@ -9,7 +9,7 @@
 /* The start of `folder`/`name`, trimmed; NULL if it is unreadable or empty. */
 char *sysfs_text(const char *folder, const char *name);
 
-/* A decimal or 0x number that is the whole file, or follows `key` on a line of it; else -1. */
+/* A decimal or 0x number that follows `key` on a line, or is the whole file; else -1. */
 int64_t sysfs_number(const char *folder, const char *name);
 int64_t sysfs_field(const char *folder, const char *name, const char *key);
 
@@ -24,5 +24,8 @@ void sysfs_list(const char *folder, const char *name, text_list *names);
 
 /* The real folder of a PCI device, or of its card's function 0; NULL if there is neither. */
 char *sysfs_pci_folder(const char *root, const char *pci);
+
+/* That folder, and then those of the bridges above it. */
+text_list sysfs_pci_path(const char *root, const char *pci);
 
 #endif

@@ -1,4 +1,4 @@
-/* The CUDA toolkit that a build on this machine would use. It is only read, never loaded. */
+/* The installed toolkits. They are only read here, never loaded. */
 #include "inspect/inspect.h"
 
 #include "inspect/sysfs.h"
@@ -7,39 +7,110 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An install with no headers still has a file such as libcudart.so.12.4.127. */
-static int version_of_library(const char *home)
+static char *version_in_file(const char *folder, const char *name)
 {
-    static const char prefix[] = "libcudart.so.";
-    int version = 0;
-    text_list names = {0};
-    sysfs_list(home, "lib64", &names);
-    sysfs_list(home, "lib", &names);
-    LIST_EACH (char *, name, names) {
-        char *rest = NULL;
-        long major = text_starts(*name, prefix) ? strtol(*name + strlen(prefix), &rest, 10) : 0;
-        long minor = major && *rest == '.' ? strtol(rest + 1, NULL, 10) : -1;
-        if (major > 0 && major < 100 && minor >= 0 && minor < 100)
-            version = GREATER(version, (int)(1000 * major + 10 * minor));
-    }
-    text_list_free(&names);
+    char *text = sysfs_text(folder, name);
+    char *version = version_find(text);
+    free(text);
     return version;
 }
 
-static int version_at(const char *root, const char *home)
+/* Installs differ in what they keep: a runtime-only one has just libcudart.so.12.4.127. */
+static char *cuda_version(const char *folder)
 {
-    if (!home || !*home)
-        return 0;
-    char *folder = text_format("%s%s", root, home);
     int64_t stated = sysfs_field(folder, "include/cuda_runtime_api.h", "#define CUDART_VERSION");
-    int version = stated > 0 && stated < 100000 ? (int)stated : version_of_library(folder);
-    free(folder);
-    return version;
+    if (stated > 0 && stated < 100000)
+        return text_format("%d.%d", (int)stated / 1000, (int)stated % 1000 / 10);
+
+    char *version = version_in_file(folder, "version.json");
+    if (!version)
+        version = version_in_file(folder, "version.txt");
+    text_list libraries = {0};
+    os_file_glob(folder, "/lib*/libcudart.so.*.*", &libraries);
+    if (!version && libraries.count)
+        version = version_find(version_of_file(libraries.at[libraries.count - 1]));
+    text_list_free(&libraries);
+
+    int64_t number = version_number(version);
+    free(version);
+    return number ? text_format("%d.%d", VERSION_MAJOR(number), VERSION_MINOR(number)) : NULL;
 }
 
-static char *home_of_nvcc(void)
+/* What Paddle's CMake files look for in DTK. */
+static void find_what_dtk_lacks(const char *folder, text_list *lacks)
 {
-    char *path = os_file_find_program("nvcc");
+    static const char *const packages[] = {"miopen",    "rocblas",   "hiprand", "rocrand",
+                                           "rccl",      "rocthrust", "hipcub",  "rocprim",
+                                           "hipsparse", "rocsparse", "rocfft"};
+    static const char *const files[] = {"hip/cmake/FindHIP.cmake", "hip/include/hip/hip_version.h",
+                                        "llvm/bin"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (!sysfs_exists(folder, files[i]))
+            text_list_add(lacks, "%s", files[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(packages); i++) {
+        text_list found = {0};
+        os_file_glob(folder, phrase_format("/lib*/cmake/%s", packages[i]).at, &found);
+        os_file_glob(folder, phrase_format("/%s/lib*/cmake", packages[i]).at, &found);
+        if (found.count == 0)
+            text_list_add(lacks, "CMake package %s", packages[i]);
+        text_list_free(&found);
+    }
+}
+
+static bool describe_cuda(const char *folder, struct toolkit *toolkit)
+{
+    toolkit->version = cuda_version(folder);
+    toolkit->name = toolkit->version ? text_copy("CUDA") : NULL;
+    return toolkit->name != NULL;
+}
+
+static bool describe_hip(const char *folder, struct toolkit *toolkit)
+{
+    static const char *const dtk_signs[] = {
+        ".dtk_version", ".info/rocm_version",    ".hyhal",
+        "env.sh",       "lib/libgalaxyhip.so.5", "hip/lib/libgalaxyhip.so.5"};
+    static const char *const versions[] = {".dtk_version", ".info/rocm_version",
+                                           ".info/version-dev", ".info/version"};
+    bool is_dtk = false;
+    for (size_t i = 0; i < COUNT_OF(dtk_signs); i++)
+        is_dtk = is_dtk || sysfs_exists(folder, dtk_signs[i]);
+    for (size_t i = 0; !toolkit->version && i < COUNT_OF(versions); i++)
+        toolkit->version = version_in_file(folder, versions[i]);
+    if (!is_dtk && !toolkit->version)
+        return false;
+
+    toolkit->name = text_copy(is_dtk ? "DTK" : "ROCm");
+    if (!toolkit->version)
+        toolkit->version = version_find(os_file_name(folder));
+    if (is_dtk)
+        find_what_dtk_lacks(folder, &toolkit->lacks);
+    return true;
+}
+
+typedef bool describer(const char *folder, struct toolkit *toolkit);
+
+/* What the environment names is looked for in the saved machine, and then in the live one. */
+static void consider(const char *root, struct system *system, const char *home,
+                     const char *found_by, describer *describe)
+{
+    struct toolkit toolkit = {0};
+    char *folder = home && *home ? text_format("%s%s", root, home) : NULL;
+    if (folder && !os_file_exists(folder))
+        text_replace(&folder, text_copy(home));
+    if (folder)
+        text_replace(&folder, os_file_resolve(folder));
+    if (folder && describe(folder, &toolkit)) {
+        toolkit.path = text_copy(folder + (text_starts(folder, root) ? strlen(root) : 0));
+        toolkit.found_by = text_copy(found_by);
+        *LIST_ADD(system->toolkits) = toolkit;
+    }
+    free(folder);
+}
+
+static char *home_of_program(const char *name)
+{
+    char *path = os_file_find_program(name);
     if (path)
         text_replace(&path, os_file_resolve(path));
     for (int level = 0; path && level < 2; level++)
@@ -47,14 +118,56 @@ static char *home_of_nvcc(void)
     return path;
 }
 
-int inspect_toolkit_version(const char *root)
+static bool is_known(const struct system *system, const char *root, const char *folder)
 {
-    char *beside_nvcc = home_of_nvcc();
-    const char *homes[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), beside_nvcc, "/usr/local/cuda",
-                           "/opt/cuda"};
-    int version = 0;
-    for (size_t i = 0; !version && i < COUNT_OF(homes); i++)
-        version = version_at(root, homes[i]);
-    free(beside_nvcc);
-    return version;
+    bool known = false;
+    char *real = os_file_resolve(folder);
+    LIST_EACH (const struct toolkit, toolkit, system->toolkits)
+        known =
+            known || (text_starts(real, root) && text_equal(toolkit->path, real + strlen(root)));
+    free(real);
+    return known;
+}
+
+void inspect_toolkits(const char *root, struct system *system)
+{
+    /* In the order in which builds choose. */
+    static const struct {
+        const char *variable, *program, *pattern;
+        describer *describe;
+    } places[] = {
+        {.variable = "CUDA_HOME", .describe = describe_cuda},
+        {.variable = "CUDA_PATH", .describe = describe_cuda},
+        {.program = "nvcc", .describe = describe_cuda},
+        {.pattern = "/usr/local/cuda", .describe = describe_cuda},
+        {.pattern = "/opt/cuda", .describe = describe_cuda},
+        {.pattern = "/usr/local/cuda-*", .describe = describe_cuda},
+        {.variable = "DTKROOT", .describe = describe_hip},
+        {.variable = "ROCM_PATH", .describe = describe_hip},
+        {.pattern = "/opt/dtk", .describe = describe_hip},
+        {.pattern = "/opt/dtk-*", .describe = describe_hip},
+        {.pattern = "/usr/local/dtk*", .describe = describe_hip},
+        {.pattern = "/public/software/compiler/dtk/dtk*", .describe = describe_hip},
+        {.pattern = "/opt/rocm", .describe = describe_hip},
+        {.pattern = "/opt/rocm-*", .describe = describe_hip},
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        text_list folders = {0};
+        if (places[i].variable) {
+            consider(root, system, getenv(places[i].variable), places[i].variable,
+                     places[i].describe);
+        } else if (places[i].program) {
+            char *home = home_of_program(places[i].program);
+            consider(root, system, home, "PATH", places[i].describe);
+            free(home);
+        } else {
+            os_file_glob(root, places[i].pattern, &folders);
+        }
+        for (size_t highest = folders.count; highest-- > 0;) {
+            if (!is_known(system, root, folders.at[highest]))
+                consider(root, system, folders.at[highest] + strlen(root), "folder",
+                         places[i].describe);
+        }
+        text_list_free(&folders);
+    }
 }

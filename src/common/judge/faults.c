@@ -75,9 +75,9 @@ static void report_fault(struct report *report, const char *device, const char *
         return;
     struct finding *finding = finding_for(report, device, fault, rule);
     char *what = fault_describe(fault);
-    text_list_add(&finding->evidence, "%s%s%s", where ? where : "", where ? ": " : "", what);
+    seen(finding, "%s%s%s", where ? where : "", where ? ": " : "", what);
     if (fault->output)
-        text_list_add(&finding->evidence, "it printed: %s", fault->output);
+        seen(finding, "it printed: %s", fault->output);
     free(what);
 }
 
@@ -85,6 +85,8 @@ void judge_faults(struct report *report, const struct criteria *criteria,
                   const struct device *device)
 {
     (void)criteria;
+    if (device->health.lost) /* Whatever then failed follows from that. */
+        return;
     LIST_EACH (const struct fault, fault, device->faults)
         report_fault(report, device->id, NULL, fault);
     LIST_EACH (const struct result, result, device->results)
@@ -106,24 +108,16 @@ static bool counts(const struct report *report, const struct criteria *criteria,
     return runtime->has_hardware && criteria->devices.count == 0;
 }
 
-static void report_dtk_off_path(struct report *report, const struct runtime *runtime)
-{
-    /* A leftover DTK on a machine without a DCU harms nobody. */
-    if (runtime->status != BACKEND_OK && !runtime->has_hardware)
-        return;
-    struct finding *finding = finding_add(
-        report, "dtk-env-missing", SEVERITY_WARN, NULL,
-        "Source DTK's env.sh, such as /opt/dtk/env.sh, in every shell and job script.",
-        "DTK is installed but not on the loader's path, so other programs will not find it.");
-    text_list_add(&finding->evidence, "found only by searching: %s", runtime->library);
-}
-
-void judge_backends(struct report *report, const struct criteria *criteria)
+unsigned judge_backends(struct report *report, const struct criteria *criteria, unsigned explained)
 {
     LIST_EACH (const struct runtime, runtime, report->backends) {
-        if (runtime->status == BACKEND_ERROR && counts(report, criteria, runtime))
+        unsigned vendors = backend_find(runtime->name)->vendors;
+        /* A hang or a crash is worth its own finding, whatever lies behind it. */
+        bool echo = runtime->fault.kind == STATUS_ERROR && (vendors & explained);
+        if (runtime->status == BACKEND_ERROR && !echo && counts(report, criteria, runtime)) {
             report_fault(report, NULL, runtime->name, &runtime->fault);
-        if (runtime->off_path && text_contains(runtime->library, "/libgalaxyhip"))
-            report_dtk_off_path(report, runtime);
+            explained |= vendors;
+        }
     }
+    return explained;
 }

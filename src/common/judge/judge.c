@@ -1,5 +1,19 @@
 #include "judge/rules.h"
 
+const char off_bus_fix[] =
+    "Power the machine off and on. If it recurs, check the card's power, cooling and seating.";
+const char stub_fix[] = "Take the stubs folder off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d. "
+                        "It is only for linking.";
+
+struct finding *seen(struct finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *LIST_ADD(finding->evidence) = text_vformat(format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
 struct finding *finding_add(struct report *report, const char *id, enum severity severity,
                             const char *device, const char *fix, const char *summary, ...)
 {
@@ -28,24 +42,15 @@ static void sort_findings(struct report *report)
     }
 }
 
-static bool has_any(const struct report *report, const char *id)
-{
-    LIST_EACH (const struct finding, finding, report->findings) {
-        if (text_equal(finding->id, id))
-            return true;
-    }
-    return false;
-}
-
 static enum verdict decide(const struct report *report, bool strict)
 {
     enum severity worst = report->findings.count ? report->findings.at[0].severity : SEVERITY_INFO;
-    bool unfinished = report->interrupted || has_any(report, "internal-error");
+    bool unfinished = report->interrupted || report_has_finding(report, "internal-error");
     bool measured = false;
     LIST_EACH (const struct device, device, report->devices)
         measured = measured || device_was_measured(device);
 
-    if (has_any(report, "driver-hang") || has_any(report, "driver-crash"))
+    if (report_has_finding(report, "driver-hang") || report_has_finding(report, "driver-crash"))
         return VERDICT_FAIL;
     if (report->devices.count == 0)
         return unfinished ? VERDICT_UNTESTED : VERDICT_NO_GPU;
@@ -64,10 +69,12 @@ static enum verdict decide(const struct report *report, bool strict)
 
 void judge_report(struct report *report, const struct criteria *criteria)
 {
-    static device_rule *const rules[] = {judge_faults, judge_conditions, judge_link, judge_speed};
+    static device_rule *const rules[] = {judge_health, judge_faults, judge_conditions, judge_link,
+                                         judge_speed};
 
     judge_ceilings(report);
-    judge_backends(report, criteria);
+    unsigned explained = judge_backends(report, criteria, judge_causes(report, criteria));
+    judge_toolkits(report, criteria);
     LIST_EACH (const struct device, device, report->devices) {
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             rules[i](report, criteria, device);
@@ -78,10 +85,16 @@ void judge_report(struct report *report, const struct criteria *criteria)
         finding_add(report, "interrupted", SEVERITY_WARN, NULL, NULL,
                     "The run was interrupted. The report holds what was finished.");
     } else {
-        judge_missing_cards(report, criteria);
+        judge_missing_cards(report, criteria, explained);
         judge_count(report, criteria);
         LIST_EACH (const struct device, device, report->devices)
             judge_expectations(report, criteria, device);
+        if (report_is_doctor(report)) {
+            judge_libraries(report, criteria);
+            judge_tools(report);
+        }
+        if (criteria->framework)
+            judge_framework(report, criteria->framework);
     }
     sort_findings(report);
     report->verdict = decide(report, criteria->strict);
@@ -91,7 +104,7 @@ enum exit_status judge_exit_status(const struct report *report)
 {
     if (report->verdict == VERDICT_FAIL)
         return EXIT_CHECK_FAILED;
-    if (has_any(report, "internal-error"))
+    if (report_has_finding(report, "internal-error"))
         return EXIT_INTERNAL;
     return report->verdict == VERDICT_NO_GPU ? EXIT_NO_GPU : EXIT_PASS;
 }

@@ -3,6 +3,7 @@
 #define GPUVET_JUDGE_JUDGE_H
 
 #include "judge/expect.h"
+#include "judge/framework.h"
 
 /* Other work that takes this share of a card spoils its figures; the lesser share may explain one.
  */
@@ -10,6 +11,7 @@ enum { BUSY_PERCENT = 50, DISTURBED_PERCENT = 10 };
 
 struct criteria {
     struct expectations expected;
+    const struct framework *framework; /* for doctor, or NULL */
     bool strict;
     /* Ids, PCI addresses or UUIDs. If there are any, the rest of the machine is left alone. */
     text_list devices;
@@ -21,6 +23,9 @@ void judge_ceilings(struct report *report);
 /* Whether a figure is low enough to be held against the card, if a second measurement agrees. */
 bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
                       const struct device *device, const struct result *result);
+
+/* Whether a program built with the installed CUDA toolkit would refuse to start. */
+bool judge_driver_is_too_old(const struct report *report);
 
 /* Call once, on a finished report. */
 void judge_report(struct report *report, const struct criteria *criteria);

@@ -73,10 +73,10 @@ static void report_degraded(struct report *report, const struct device *device,
                     : at_slot          ? "card and slot both support"
                                        : "both its ends support",
                     shortfall(hop, hop_supported(hop)).at);
-    text_list_add(&finding->evidence, "%s under load: %s, able to run %s", hop->child,
-                  pcie_signal(hop_state(hop)).at, pcie_signal(hop_supported(hop)).at);
+    seen(finding, "%s under load: %s, able to run %s", hop->child, pcie_signal(hop_state(hop)).at,
+         pcie_signal(hop_supported(hop)).at);
     if (doubt)
-        text_list_add(&finding->evidence, "%s", doubt_notes[doubt]);
+        seen(finding, "%s", doubt_notes[doubt]);
     free(fix);
 }
 
@@ -98,8 +98,7 @@ static void judge_slot(struct report *report, const struct device *device)
     struct finding *finding = finding_add(report, "link-slot-limited", SEVERITY_INFO, device->id,
                                           NULL, "The card can do %s, but its slot gives %s.",
                                           pcie_name(card).at, pcie_name(allowed).at);
-    text_list_add(&finding->evidence, "the hop to %s supports %s", tightest->child,
-                  pcie_signal(allowed).at);
+    seen(finding, "the hop to %s supports %s", tightest->child, pcie_signal(allowed).at);
 }
 
 void judge_link(struct report *report, const struct criteria *criteria, const struct device *device)

@@ -58,10 +58,19 @@ static void report_missing(struct report *report, const struct card *card)
     struct finding *finding = finding_add(report, "device-missing", severity, card->pci, fix,
                                           "This %s card is on the bus, but no runtime lists it.",
                                           vendor_brand(card->vendor));
-    text_list_add(&finding->evidence, "%s is %s, bound to %s", card->pci, card->model,
-                  card->driver ? card->driver : "no driver");
+    seen(finding, "%s is %s, bound to %s", card->pci, card->model,
+         card->driver ? card->driver : "no driver");
     if (twin)
-        text_list_add(&finding->evidence, "%s is the same model, and is listed", twin->pci);
+        seen(finding, "%s is the same model, and is listed", twin->pci);
+}
+
+static bool has_own_finding(const struct report *report, const struct card *card)
+{
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (text_equal(finding->device, card->pci))
+            return true;
+    }
+    return false;
 }
 
 static void judge_named(struct report *report, const char *name)
@@ -75,12 +84,13 @@ static void judge_named(struct report *report, const char *name)
                 "It was asked for, but no runtime lists it.");
 }
 
-void judge_missing_cards(struct report *report, const struct criteria *criteria)
+void judge_missing_cards(struct report *report, const struct criteria *criteria, unsigned explained)
 {
     LIST_EACH (char *, name, criteria->devices)
         judge_named(report, *name);
     LIST_EACH (const struct card, card, report->host.cards) {
         if (criteria->devices.count == 0 && !card->listed && !card->hidden_by &&
+            !(explained & VENDOR_BIT(card->vendor)) && !has_own_finding(report, card) &&
             was_looked_for(report, card->vendor) && !may_be_accounted_for(report, card))
             report_missing(report, card);
     }

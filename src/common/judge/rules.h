@@ -9,14 +9,38 @@ struct finding *finding_add(struct report *report, const char *id, enum severity
                             const char *device, const char *fix, const char *summary, ...)
     PRINTF_LIKE(6, 7);
 
+/* Adds evidence, and gives the finding back. */
+struct finding *seen(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+
+extern const char off_bus_fix[], stub_fix[];
+
+/* These give the VENDOR_BITs whose trouble is explained, so that later rules leave out its echoes.
+ */
+unsigned judge_causes(struct report *report, const struct criteria *criteria);
+unsigned judge_backends(struct report *report, const struct criteria *criteria, unsigned explained);
+
 /* Rules for the machine. */
-void judge_backends(struct report *report, const struct criteria *criteria);
-void judge_missing_cards(struct report *report, const struct criteria *criteria);
+void judge_missing_cards(struct report *report, const struct criteria *criteria,
+                         unsigned explained);
 void judge_count(struct report *report, const struct criteria *criteria);
+void judge_toolkits(struct report *report, const struct criteria *criteria);
+
+/* For doctor. */
+void judge_libraries(struct report *report, const struct criteria *criteria);
+void judge_tools(struct report *report);
+void judge_framework(struct report *report, const struct framework *framework);
+
+/* These apply whether or not DTK's runtime works. The second gives NULL if all is well. */
+struct finding *judge_dtk_environment(struct report *report, enum severity severity);
+struct finding *judge_dtk_against_driver(struct report *report, enum severity severity);
+
+/* If that CUDA version does not build for the capability, *too_new says which of them is newer. */
+bool judge_cuda_builds_for(int64_t version, int capability, bool *too_new);
 
 /* Rules for one device. */
 typedef void device_rule(struct report *report, const struct criteria *criteria,
                          const struct device *device);
-device_rule judge_faults, judge_conditions, judge_link, judge_speed, judge_expectations;
+device_rule judge_health, judge_faults, judge_conditions, judge_link, judge_speed,
+    judge_expectations;
 
 #endif

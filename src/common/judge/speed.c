@@ -120,20 +120,22 @@ void judge_conditions(struct report *report, const struct criteria *criteria,
 {
     struct finding *finding;
     (void)criteria;
-    if (device->kernels_unavailable) {
+    if (device->kernels_unavailable && !device->compiler_failure) {
         finding =
             finding_add(report, "kernels-unavailable", SEVERITY_WARN, device->id,
                         "Install the vendor's run-time compiler (NVRTC or hiprtc) in a version "
                         "that knows this card. For DTK, source its env.sh.",
                         "No kernel could be built or loaded, so only copies were tested.");
         LIST_EACH (char *, attempt, device->kernels_tried)
-            text_list_add(&finding->evidence, "%s", *attempt);
+            seen(finding, "%s", *attempt);
     }
     if (is_busy(report, device)) {
         finding = finding_add(report, "device-busy", SEVERITY_WARN, device->id,
                               "Run again when the card is idle.",
                               "Other work was using the card, so its figures are inconclusive.");
-        text_list_add(&finding->evidence, "%d%% busy before the tests", (int)device->busy_percent);
+        seen(finding, "%d%% busy before the tests", (int)device->busy_percent);
+        if (device->health.other_processes)
+            seen(finding, "%d other processes are using it", (int)device->health.other_processes);
     }
     if (device->numa_remote) {
         int node = (int)property_number(device->properties, PROP_NUMA_NODE);
@@ -141,7 +143,7 @@ void judge_conditions(struct report *report, const struct criteria *criteria,
             phrase_format("Run on that node: numactl --cpunodebind=%d gpuvet", node);
         finding = finding_add(report, "numa-remote", SEVERITY_INFO, device->id, fix.at,
                               "Host buffers are off the card's NUMA node, so speed is not judged.");
-        text_list_add(&finding->evidence, "this process may use no processor of node %d", node);
+        seen(finding, "this process may use no processor of node %d", node);
     }
 }
 
@@ -161,10 +163,9 @@ static void judge_against_ceiling(struct report *report, const struct device *de
         if (!unseen ||
             result->value < unseen_hop_share * limits[path].least_share * result->ceiling)
             finding->severity = SEVERITY_WARN;
-        text_list_add(&finding->evidence,
-                      "%s: %s GB/s, %.0f%% of %s, the better of two measurements", result->test,
-                      units_figure(result->value).at, 100 * result->value / result->ceiling,
-                      units_figure(result->ceiling).at);
+        seen(finding, "%s: %s GB/s, %.0f%% of %s, the better of two measurements", result->test,
+             units_figure(result->value).at, 100 * result->value / result->ceiling,
+             units_figure(result->ceiling).at);
     }
 }
 
@@ -179,8 +180,8 @@ static void judge_against_siblings(struct report *report, const struct device *d
             finding = finding_add(report, "slow-sibling", SEVERITY_WARN, device->id,
                                   "Swap it with a like card, to tell the card from its slot.",
                                   "The card is over 10%% slower than like cards in this machine.");
-        text_list_add(&finding->evidence, "%s: %s GB/s, where the others reach %s", result->test,
-                      units_figure(result->value).at, units_figure(usual).at);
+        seen(finding, "%s: %s GB/s, where the others reach %s", result->test,
+             units_figure(result->value).at, units_figure(usual).at);
     }
 }
 

@@ -241,12 +241,9 @@ enum status measure_test(struct rig *rig, const struct test *test, size_t bytes,
     result->size_bytes = (int64_t)trial.bytes;
     TRY(prepare(&trial));
 
-    bool loads_link = test->path == PATH_LINK && rig->on_link_load;
-    if (loads_link)
-        rig->on_link_load(true);
+    rig->on_load(test->path);
     TRY(load(&trial));
-    if (loads_link)
-        rig->on_link_load(false);
+    rig->on_load(PATH_COUNT);
     summarize(&trial, result);
     return STATUS_OK;
 }

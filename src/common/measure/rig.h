@@ -10,7 +10,7 @@ struct rig {
     void *context;
     struct os_team *team; /* for the pattern in host buffers */
     struct method method;
-    void (*on_link_load)(bool loaded);
+    void (*on_load)(enum path path); /* PATH_COUNT as the load ends */
 
     unsigned units;
     size_t cache_bytes;

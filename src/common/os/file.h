@@ -28,6 +28,11 @@ char *os_file_link(const char *path);
 /* Appends the names in a folder, sorted. */
 void os_file_list(const char *folder, text_list *names);
 
+/* Appends what matches `start` + `pattern`, sorted. Only the pattern may hold wildcards. */
+void os_file_glob(const char *start, const char *pattern, text_list *paths);
+
+bool os_file_owner(const char *path, unsigned *group, unsigned *mode);
+
 /* The last component, as a pointer into `path`. */
 const char *os_file_name(const char *path);
 

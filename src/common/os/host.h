@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 char *os_host_name(void);
-char *os_host_system(void);  /* "Linux 6.1.0" */
+char *os_host_system(void); /* "Linux 6.1.0" */
+char *os_host_kernel(void); /* "6.1.0" */
+char *os_host_user(void);
 char *os_host_machine(void); /* "x86_64" */
 char *os_host_cpu_name(void);
 

@@ -11,6 +11,9 @@
  */
 enum status os_library_open(const char *name, void **library, const char **why);
 
+/* The file that such a message says is missing, or NULL. The caller frees it. */
+char *os_library_missing_file(const char *why);
+
 void *os_library_symbol(void *library, const char *name);
 
 /* The file that was loaded, with links resolved. The caller frees it. */

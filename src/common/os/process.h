@@ -44,9 +44,9 @@ bool os_channel_send(const char *bytes, size_t count);
 bool os_channel_receive(struct text *channel); /* blocks; false when the parent has closed it */
 
 /*
- * Runs a program, found through PATH, to its end, with everything that it prints going to the file
- * `log`. Returns its exit status, or -1 if it could not be started or was killed.
+ * Runs a program to its end, and keeps the start of what it prints. Returns its exit status, or -1
+ * if it could not be started or was killed.
  */
-int os_process_run(const char *const *arguments, const char *log);
+int os_process_run(const char *const *arguments, struct text *printed);
 
 #endif

@@ -27,7 +27,8 @@ static void put_preamble(struct pen *pen, const struct report *report)
     if (pen->style.verbose) {
         pen_put(pen, "gpuvet %s", report->version);
         pen_item(pen, "%s", report->created);
-        pen_item(pen, "%s", report->host.name);
+        if (report->host.name)
+            pen_item(pen, "%s", report->host.name);
         pen_item(pen, "%s", report->host.os);
         pen_end_line(pen);
     }
@@ -192,7 +193,10 @@ void render_text(const struct report *report, struct style style, struct text *o
     put_preamble(&pen, report);
     put_backends(&pen, report);
     put_hidden_cards(&pen, report);
-    put_devices(&pen, report);
+    if (report_is_doctor(report))
+        text_put_stack(&pen, report);
+    else
+        put_devices(&pen, report);
     LIST_EACH (const struct finding, finding, report->findings)
         put_finding(&pen, finding);
     put_verdict(&pen, report);

@@ -70,3 +70,84 @@ bool report_is_query(const struct report *report)
 {
     return text_equal(report->command, "query");
 }
+
+bool report_is_doctor(const struct report *report)
+{
+    return text_equal(report->command, "doctor");
+}
+
+const struct runtime *report_backend(const struct report *report, const char *name)
+{
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        if (text_equal(runtime->name, name))
+            return runtime;
+    }
+    return NULL;
+}
+
+const struct library *report_library(const struct report *report, const char *name)
+{
+    LIST_EACH (const struct library, library, report->libraries) {
+        if (text_equal(library->name, name))
+            return library;
+    }
+    return NULL;
+}
+
+const struct tool *report_tool(const struct report *report, const char *name)
+{
+    LIST_EACH (const struct tool, tool, report->tools) {
+        if (text_equal(tool->name, name))
+            return tool;
+    }
+    return NULL;
+}
+
+const struct device *report_device_of(const struct report *report, enum vendor vendor)
+{
+    LIST_EACH (const struct device, device, report->devices) {
+        if (device->vendor == vendor)
+            return device;
+    }
+    return NULL;
+}
+
+bool report_has_finding(const struct report *report, const char *id)
+{
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (text_equal(finding->id, id))
+            return true;
+    }
+    return false;
+}
+
+unsigned host_vendors(const struct host *host)
+{
+    unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
+    LIST_EACH (const struct card, card, host->cards)
+        present |= VENDOR_BIT(card->vendor);
+    return present;
+}
+
+const struct module *host_driver(const struct host *host, enum vendor vendor)
+{
+    /* A Hygon module may call its PCI driver amdgpu. */
+    static const struct {
+        enum vendor vendor;
+        const char *name;
+    } rows[] = {{VENDOR_NVIDIA, "nvidia"},
+                {VENDOR_HYGON, "hycu"},
+                {VENDOR_HYGON, "hydcu"},
+                {VENDOR_HYGON, "amdgpu"},
+                {VENDOR_AMD, "amdgpu"}};
+    const struct module *module = NULL;
+    for (size_t i = 0; !module && i < COUNT_OF(rows); i++)
+        module = rows[i].vendor == vendor ? system_module(&host->system, rows[i].name) : NULL;
+    return module;
+}
+
+int device_capability(const struct device *device)
+{
+    int64_t number = version_number(property_text(device->properties, PROP_COMPUTE_CAPABILITY));
+    return 10 * VERSION_MAJOR(number) + VERSION_MINOR(number);
+}

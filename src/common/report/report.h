@@ -9,7 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "report/property.h"
-#include "report/record.h"
+#include "report/stack.h"
 
 #define REPORT_SCHEMA "gpuvet/1"
 
@@ -48,6 +48,9 @@ struct card {
     char *driver;
     char *hidden_by; /* why this process is not meant to see it */
     bool listed;
+    bool off_bus;         /* its configuration space reads as all ones */
+    bool lacks_window;    /* the firmware gave it no address space */
+    struct health health; /* only if it is not listed; else the device has it */
 };
 
 struct host {
@@ -60,6 +63,7 @@ struct host {
     bool laptop;
     char *gpu_sign; /* a file that shows an NVIDIA GPU with no PCI entry, as on WSL2 or a Jetson */
     LIST(struct card) cards;
+    struct system system;
 };
 
 /* What became of one backend. */
@@ -70,6 +74,7 @@ struct runtime {
     char *library;
     bool off_path; /* the loader alone would not have found the library */
     text_list tried;
+    double start_seconds;
     bool has_hardware; /* a GPU of a vendor that it serves is present */
     struct fault fault;
 };
@@ -133,6 +138,8 @@ struct device {
     char *kernels;           /* where the kernels in use came from */
     text_list kernels_tried; /* each source that failed, and why */
     bool kernels_unavailable;
+    char *compiler_failure; /* from doctor: how the installed toolkit failed to give a kernel */
+    struct health health;
     int64_t busy_percent; /* other work, just before the tests */
     bool numa_remote;
     LIST(struct fault) faults; /* those outside any test */
@@ -160,7 +167,10 @@ struct report {
     struct host host;
     LIST(struct runtime) backends;
     LIST(struct device) devices;
-    LIST(struct result) results; /* tests of several devices */
+    LIST(struct result) results;    /* tests of several devices */
+    LIST(struct library) libraries; /* these three come from doctor */
+    LIST(struct tool) tools;
+    text_list not_installed;
     LIST(struct finding) findings;
     enum verdict verdict;
 };
@@ -187,6 +197,22 @@ bool device_is_gpu(const struct device *device);
 bool device_was_measured(const struct device *device); /* some test gave a figure */
 bool device_has_failed(const struct device *device);   /* some call or test went wrong */
 
+/* The VENDOR_BITs of the machine's GPUs, hidden ones too. */
+unsigned host_vendors(const struct host *host);
+
+/* The vendor's kernel module, if it is loaded. */
+const struct module *host_driver(const struct host *host, enum vendor vendor);
+
 bool report_is_query(const struct report *report);
+bool report_is_doctor(const struct report *report);
+const struct runtime *report_backend(const struct report *report, const char *name);
+const struct library *report_library(const struct report *report, const char *name);
+const struct tool *report_tool(const struct report *report, const char *name);
+/* The first device of that vendor, or NULL. */
+const struct device *report_device_of(const struct report *report, enum vendor vendor);
+bool report_has_finding(const struct report *report, const char *id);
+
+/* 75 for compute capability 7.5, or 0. */
+int device_capability(const struct device *device);
 
 #endif

@@ -28,6 +28,9 @@ static const struct field card_fields[] = {
     {FIELD(card, driver, FIELD_TEXT)},
     {FIELD(card, hidden_by, FIELD_TEXT)},
     {FIELD(card, listed, FIELD_FLAG), FIELD_ALWAYS},
+    {FIELD(card, off_bus, FIELD_FLAG)},
+    {FIELD(card, lacks_window, FIELD_FLAG)},
+    {FIELD(card, health, FIELD_RECORD), .detail = &health_record},
 };
 static RECORD(card);
 
@@ -41,6 +44,7 @@ static const struct field host_fields[] = {
     {FIELD(host, laptop, FIELD_FLAG)},
     {FIELD(host, gpu_sign, FIELD_TEXT)},
     {FIELD(host, cards, FIELD_RECORD), FIELD_LIST, &card_record},
+    {FIELD(host, system, FIELD_RECORD), .detail = &system_record},
 };
 static RECORD(host);
 
@@ -51,6 +55,7 @@ static const struct field runtime_fields[] = {
     {FIELD(runtime, library, FIELD_TEXT)},
     {FIELD(runtime, off_path, FIELD_FLAG)},
     {FIELD(runtime, tried, FIELD_TEXT), FIELD_LIST},
+    {FIELD(runtime, start_seconds, FIELD_REAL)},
     {FIELD(runtime, has_hardware, FIELD_FLAG)},
     {FIELD(runtime, fault, FIELD_RECORD), .detail = &fault_record},
 };
@@ -121,6 +126,8 @@ static const struct field device_fields[] = {
     {FIELD(device, kernels, FIELD_TEXT)},
     {FIELD(device, kernels_tried, FIELD_TEXT), FIELD_LIST},
     {FIELD(device, kernels_unavailable, FIELD_FLAG)},
+    {FIELD(device, compiler_failure, FIELD_TEXT)},
+    {FIELD(device, health, FIELD_RECORD), .detail = &health_record},
     {FIELD(device, busy_percent, FIELD_INTEGER)},
     {FIELD(device, numa_remote, FIELD_FLAG)},
     {FIELD(device, faults, FIELD_RECORD), FIELD_LIST, &fault_record},
@@ -151,6 +158,9 @@ static const struct field report_fields[] = {
     {FIELD(report, backends, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &runtime_record},
     {FIELD(report, devices, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &device_record},
     {FIELD(report, results, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &result_record},
+    {FIELD(report, libraries, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &library_record},
+    {FIELD(report, tools, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &tool_record},
+    {FIELD(report, not_installed, FIELD_TEXT), FIELD_LIST},
     {FIELD(report, findings, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &finding_record},
     {FIELD(report, verdict, FIELD_CHOICE), FIELD_ALWAYS, verdict_names},
 };

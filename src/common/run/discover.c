@@ -2,17 +2,18 @@
 #include "run/station.h"
 
 #include "inspect/inspect.h"
+#include "os/clock.h"
 #include "os/console.h"
 
 #include <stdlib.h>
 
-/* The VENDOR_BITs of the machine's GPUs. */
-static unsigned vendors_present(const struct host *host, bool hidden_too)
+/* The VENDOR_BITs of the GPUs that this process was given. */
+static unsigned vendors_given(const struct host *host)
 {
     unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
     LIST_EACH (const struct card, card, host->cards) {
         /* A variable chooses among the cards; the driver must work all the same. */
-        if (hidden_too || !card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES"))
+        if (!card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES"))
             present |= VENDOR_BIT(card->vendor);
     }
     return present;
@@ -37,13 +38,15 @@ static void ask_backend(struct run *run, const struct backend *backend)
     struct station *station = LIST_ADD(run->stations);
     struct runtime *runtime = LIST_ADD(run->report->backends);
     station->backend = backend;
-    station->present = vendors_present(&run->report->host, true);
+    station->present = host_vendors(&run->report->host);
     station->worker.timeout = run->plan->timeout;
 
     run_progress(run, backend->name, "starting");
+    double start = os_clock_now();
     enum status status = station_start(station, runtime);
+    runtime->start_seconds = os_clock_now() - start;
     text_replace(&runtime->name, text_copy(backend->name));
-    runtime->has_hardware = backend->vendors & vendors_present(&run->report->host, false);
+    runtime->has_hardware = backend->vendors & vendors_given(&run->report->host);
     runtime->status = status == STATUS_OK       ? BACKEND_OK
                       : status == STATUS_ABSENT ? BACKEND_ABSENT
                                                 : BACKEND_ERROR;
@@ -69,7 +72,7 @@ static bool is_wanted(const struct plan *plan, const struct backend *backend)
 /* The CPU stands in only where no driver could be at fault: none answered, and none has a card. */
 static bool has_no_gpu(const struct run *run)
 {
-    unsigned present = vendors_present(&run->report->host, true);
+    unsigned present = host_vendors(&run->report->host);
     for (const struct backend *const *backend = backends; *backend; backend++) {
         if ((*backend)->vendors & present)
             return false;

@@ -14,14 +14,15 @@ struct visit {
     const struct run *run;
     struct station *station;
     struct device *device;
-    bool open;      /* in the worker that is alive now */
-    char *given_up; /* why the remaining tests are skipped */
+    text_list sources; /* of kernels, in the order to try */
+    bool open;         /* in the worker that is alive now */
+    char *given_up;    /* why the remaining tests are skipped */
 };
 
-static void watch_link(void *listener)
+static void watch_load(void *listener, enum path path)
 {
     struct visit *visit = listener;
-    run_observe_load(visit->run, visit->device);
+    run_observe_load(visit->run, visit->device, path);
 }
 
 static enum status open_device(struct visit *visit)
@@ -47,21 +48,38 @@ static enum status open_device(struct visit *visit)
     return status;
 }
 
-/* Starts where this device, or one like it, succeeded: a failing compiler may take seconds. */
-static unsigned first_kernel_source(const struct visit *visit)
+static bool proves_toolkit(const struct visit *visit, const char *source)
 {
-    const char *const *sources = visit->station->backend->kernel_sources;
-    const char *target = property_text(visit->device->properties, PROP_TARGET);
-    LIST_EACH (const struct device, other, visit->run->report->devices) {
-        if (other != visit->device &&
-            !text_equal(property_text(other->properties, PROP_TARGET), target))
-            continue;
-        for (unsigned source = 0; sources[source]; source++) {
-            if (text_equal(sources[source], other->kernels))
-                return source;
-        }
+    const char *const *sources = visit->station->backend->toolkit_sources;
+    for (; visit->run->plan->command == COMMAND_DOCTOR && sources && *sources; sources++) {
+        if (text_equal(*sources, source))
+            return true;
     }
-    return 0;
+    return false;
+}
+
+static void add_sources(text_list *list, const char *const *sources)
+{
+    for (; sources && *sources; sources++) {
+        if (!text_list_has(list, *sources))
+            text_list_add(list, "%s", *sources);
+    }
+}
+
+/* What worked for this device, or one like it, goes first: a failing compiler may take seconds. */
+static void order_sources(struct visit *visit)
+{
+    const struct backend *backend = visit->station->backend;
+    const char *target = property_text(visit->device->properties, PROP_TARGET);
+    text_list_free(&visit->sources);
+    LIST_EACH (const struct device, other, visit->run->report->devices) {
+        if (other == visit->device ||
+            text_equal(property_text(other->properties, PROP_TARGET), target))
+            add_sources(&visit->sources, (const char *const[]){other->kernels, NULL});
+    }
+    if (visit->run->plan->command == COMMAND_DOCTOR)
+        add_sources(&visit->sources, backend->toolkit_sources);
+    add_sources(&visit->sources, backend->kernel_sources);
 }
 
 static void pass_over(struct visit *visit, const char *source, const struct fault *fault)
@@ -69,6 +87,9 @@ static void pass_over(struct visit *visit, const char *source, const struct faul
     char *why = fault_describe(fault);
     if (fault->kind != STATUS_INTERRUPTED)
         text_list_add(&visit->device->kernels_tried, "%s: %s", source, why);
+    /* The compiler is there, and did not give a kernel that this card takes. */
+    if (proves_toolkit(visit, source) && fault->call && !visit->device->compiler_failure)
+        visit->device->compiler_failure = text_format("%s: %s", source, why);
     free(why);
 }
 
@@ -76,13 +97,12 @@ static void pass_over(struct visit *visit, const char *source, const struct faul
  * UNSUPPORTED if the next source should be tried: the compiler failed or crashed, or the driver
  * refused the image. Any other failure is the device's fault.
  */
-static enum status try_kernel_source(struct visit *visit, unsigned source)
+static enum status try_kernel_source(struct visit *visit, const char *name)
 {
     struct device *device = visit->device;
     struct worker *worker = &visit->station->worker;
-    const char *name = visit->station->backend->kernel_sources[source];
     struct fault fault = {0};
-    json_t *build = json_pack("{sssi}", "do", "build", "source", (int)source);
+    json_t *build = json_pack("{ssss}", "do", "build", "source", name);
     json_object_set(build, "target", property_value(device->properties, PROP_TARGET));
 
     enum status status = STATUS_UNSUPPORTED;
@@ -105,16 +125,15 @@ static enum status try_kernel_source(struct visit *visit, unsigned source)
 /* Whatever becomes of the kernels, copies can be tested. This fails only if the device is lost. */
 static enum status load_kernels(struct visit *visit)
 {
-    const char *const *sources = visit->station->backend->kernel_sources;
     enum status status = STATUS_UNSUPPORTED;
-    unsigned source = first_kernel_source(visit);
+    order_sources(visit);
     text_replace(&visit->device->kernels, NULL);
     run_progress(visit->run, visit->device->id, "loading kernels");
 
-    for (; status == STATUS_UNSUPPORTED && sources[source]; source++) {
+    for (size_t i = 0; status == STATUS_UNSUPPORTED && i < visit->sources.count; i++) {
         if (!visit->open)
             TRY(open_device(visit));
-        status = try_kernel_source(visit, source);
+        status = try_kernel_source(visit, visit->sources.at[i]);
         if (os_console_interrupted())
             return STATUS_INTERRUPTED;
     }
@@ -193,9 +212,9 @@ static void keep_better(struct result *earlier, struct result *fresh)
 
 void run_steps(const struct run *run, struct device *device, const step_list *steps)
 {
-    struct visit visit = {run, run_station_of(run, device), device, false, NULL};
+    struct visit visit = {.run = run, .station = run_station_of(run, device), .device = device};
     struct worker *worker = &visit.station->worker;
-    worker->on_load = watch_link;
+    worker->on_load = run->plan->unobserved ? NULL : watch_load;
     worker->listener = &visit;
     if (!device->name) /* It could not even be described. */
         give_up(&visit);
@@ -215,5 +234,6 @@ void run_steps(const struct run *run, struct device *device, const step_list *st
         station_call(visit.station, device, json_pack("{ss}", "do", "close"), NULL);
     worker->on_load = NULL;
     worker->listener = NULL;
+    text_list_free(&visit.sources);
     free(visit.given_up);
 }

@@ -16,64 +16,131 @@ static bool has_link(const struct device *device)
     return device->pci && !property_flag(device->properties, PROP_INTEGRATED);
 }
 
+/* The caller clears it. */
+static struct telemetry ask_monitor(const struct run *run, const struct device *device,
+                                    bool thorough)
+{
+    struct telemetry telemetry = {0};
+    station_monitor(run_station_of(run, device), device->pci, thorough, &telemetry);
+    if (thorough)
+        inspect_health(run->plan->root, device->pci, &telemetry.health);
+    return telemetry;
+}
+
 /* The monitor knows the card's own end of the link, where sysfs knows nothing. */
-static void ask_monitor_for_link(const struct run *run, struct device *device)
+static void sample_link(const struct run *run, struct device *device, const struct hop *monitored)
 {
     struct link *link = &device->link;
-    struct telemetry telemetry = {0};
-    station_monitor(run_station_of(run, device), device, &telemetry);
-    if (pcie_rate(hop_state(&telemetry.hop)) > 0) {
+    if (!inspect_link_state(run->plan->root, device) && pcie_rate(hop_state(monitored)) > 0) {
         if (link->hops.count == 0)
             LIST_ADD(link->hops)->child = text_copy(device->pci);
         struct hop *hop = &link->hops.at[link->hops.count - 1];
-        hop->child_max_gen = telemetry.hop.child_max_gen;
-        hop->child_max_width = telemetry.hop.child_max_width;
-        hop_observe(hop, hop_state(&telemetry.hop));
+        hop->child_max_gen = monitored->child_max_gen;
+        hop->child_max_width = monitored->child_max_width;
+        hop_observe(hop, hop_state(monitored));
         link->doubt = link->doubt ? link->doubt : DOUBT_UNSEEN;
     }
-    record_clear(&telemetry_record, &telemetry);
+    link_summarize(link);
 }
 
-static void sample_link(const struct run *run, struct device *device)
+/* Moves it out of the telemetry. What slows an idle card's clocks is of no interest. */
+static struct health take_idle_health(struct telemetry *telemetry)
 {
-    if (!inspect_link_state(run->plan->root, device))
-        ask_monitor_for_link(run, device);
-    link_summarize(&device->link);
+    text_list_free(&telemetry->health.throttle_reasons);
+    telemetry->health.load_samples = 0;
+    return telemetry->health;
 }
 
 void run_observe_idle(const struct run *run, struct device *device)
 {
-    if (!property_value(device->properties, PROP_DRIVER_VERSION)) {
-        struct telemetry telemetry = {0};
-        station_monitor(run_station_of(run, device), device, &telemetry);
+    struct telemetry telemetry = ask_monitor(run, device, true);
+    if (!property_value(device->properties, PROP_DRIVER_VERSION))
         property_set_text(device->properties, PROP_DRIVER_VERSION, telemetry.driver_version);
-        record_clear(&telemetry_record, &telemetry);
-    }
+    device->health = take_idle_health(&telemetry);
     if (has_link(device)) {
         inspect_link(run->plan->root, &run->report->host, device);
-        sample_link(run, device);
+        sample_link(run, device, &telemetry.hop);
+    }
+    record_clear(&telemetry_record, &telemetry);
+}
+
+static void sample_throttling(const struct run *run, struct device *device, struct health *now)
+{
+    struct health *health = &device->health;
+    bool hot = false;
+    if (!now->load_samples && !inspect_is_overheating(run->plan->root, device, &hot))
+        return;
+    if (hot)
+        text_list_add(&now->throttle_reasons, "temperature");
+    health->load_samples++;
+    health->throttled_samples += now->throttle_reasons.count > 0;
+    LIST_EACH (char *, reason, now->throttle_reasons) {
+        if (!text_list_has(&health->throttle_reasons, *reason))
+            text_list_add(&health->throttle_reasons, "%s", *reason);
     }
 }
 
-void run_observe_load(const struct run *run, struct device *device)
+void run_observe_load(const struct run *run, struct device *device, enum path path)
 {
     struct link *link = &device->link;
-    if (link->hops.count == 0) /* Nothing was found at rest, or nothing was looked for. */
-        return;
-    /* A link can be better at rest: one that fails under traffic retrains downwards. */
-    if (!link->under_load) {
-        LIST_EACH (struct hop, hop, link->hops)
-            hop->gen = hop->width = 0;
-        link->gen = link->width = 0;
+    struct telemetry telemetry = ask_monitor(run, device, false);
+    sample_throttling(run, device, &telemetry.health);
+    if (path == PATH_LINK && has_link(device)) {
+        /* A link can be better at rest: one that fails under traffic retrains downwards. */
+        if (!link->under_load) {
+            LIST_EACH (struct hop, hop, link->hops)
+                hop->gen = hop->width = 0;
+            link->gen = link->width = 0;
+        }
+        sample_link(run, device, &telemetry.hop);
+        link->under_load = link->gen > 0;
     }
-    sample_link(run, device);
-    link->under_load = link->gen > 0;
+    record_clear(&telemetry_record, &telemetry);
+}
+
+static int64_t increase(int64_t before, int64_t after, bool both_read)
+{
+    return both_read && after > before ? after - before : 0;
+}
+
+void run_observe_wear(const struct run *run, struct device *device)
+{
+    struct health *health = &device->health;
+    struct telemetry telemetry = ask_monitor(run, device, true);
+    const struct health *now = &telemetry.health;
+    health->replays_read = health->replays_read && now->replays_read;
+    health->aer_read = health->aer_read && now->aer_read;
+    health->replays = increase(health->replays, now->replays, health->replays_read);
+    health->aer_corrected = increase(health->aer_corrected, now->aer_corrected, health->aer_read);
+    health->aer_uncorrected =
+        increase(health->aer_uncorrected, now->aer_uncorrected, health->aer_read);
+    health->ecc_uncorrected = GREATER(health->ecc_uncorrected, now->ecc_uncorrected);
+    health->remap_pending = health->remap_pending || now->remap_pending;
+    health->remap_failed = health->remap_failed || now->remap_failed;
+    health->lost = health->lost || now->lost;
+    record_clear(&telemetry_record, &telemetry);
+}
+
+void run_observe_unlisted(const struct run *run)
+{
+    LIST_EACH (struct card, card, run->report->host.cards) {
+        LIST_EACH (struct station, station, run->stations) {
+            struct telemetry telemetry = {0};
+            if (card->listed || card->hidden_by ||
+                !(station->backend->vendors & VENDOR_BIT(card->vendor)))
+                continue;
+            station_monitor(station, card->pci, true, &telemetry);
+            card->health = (struct health){.lost = telemetry.health.lost,
+                                           .mig_enabled = telemetry.health.mig_enabled,
+                                           .mig_instances = telemetry.health.mig_instances};
+            record_clear(&telemetry_record, &telemetry);
+        }
+    }
 }
 
 static int64_t read_busy(const struct run *run, const struct device *device)
 {
-    struct telemetry telemetry = {0};
-    station_monitor(run_station_of(run, device), device, &telemetry);
+    struct telemetry telemetry = ask_monitor(run, device, false);
     int64_t percent = telemetry.busy_percent;
     record_clear(&telemetry_record, &telemetry);
     return percent ? percent : inspect_busy_percent(run->plan->root, device);

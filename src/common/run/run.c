@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+const char *const command_names[] = {"check", "query", "doctor", NULL};
+
 static char *timestamp(void)
 {
     char text[32];
@@ -54,13 +56,23 @@ static void measure_all(const struct run *run)
     measure_suspects(run);
 }
 
+/* Just enough work to show that each card copies, and runs what the toolkit compiles. */
+static void prove_all(const struct run *run)
+{
+    struct step each[] = {{test_find("d2d"), 4 * MIB, NULL},
+                          {test_find("mem_copy"), 4 * MIB, NULL}};
+    run_examine(run);
+    LIST_EACH (struct device, device, run->report->devices)
+        run_steps(run, device, &(step_list){each, COUNT_OF(each)});
+}
+
 struct run *run_begin(const struct plan *plan, struct report *report)
 {
     struct run *run = heap_zeroed(sizeof *run);
     *run = (struct run){plan, report, os_clock_now(), {0}};
     report->schema = text_copy(REPORT_SCHEMA);
     report->version = text_copy(GPUVET_VERSION);
-    report->command = text_copy(plan->query ? "query" : "check");
+    report->command = text_copy(command_names[plan->command]);
     report->created = timestamp();
     report->label = text_copy(plan->label);
     inspect_host(plan->root, &report->host);
@@ -86,8 +98,13 @@ char *run_plan(const struct plan *plan, struct report *report)
     if (!complaint) {
         LIST_EACH (struct device, device, report->devices)
             run_observe_idle(run, device);
-        if (!plan->query)
+        run_observe_unlisted(run);
+        if (plan->command == COMMAND_CHECK)
             measure_all(run);
+        if (plan->command == COMMAND_DOCTOR)
+            prove_all(run);
+        LIST_EACH (struct device, device, report->devices)
+            run_observe_wear(run, device);
     }
     run_end(run);
     return complaint;

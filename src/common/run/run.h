@@ -6,13 +6,22 @@
 
 enum { DEFAULT_TIMEOUT = 60 };
 
+enum command {
+    COMMAND_CHECK,
+    COMMAND_QUERY,  /* describe only; create no context */
+    COMMAND_DOCTOR, /* examine the software, and run kernels that the installed toolkit compiles */
+};
+
+extern const char *const command_names[];
+
 struct plan {
-    bool query;         /* describe only; create no context */
+    enum command command;
     text_list backends; /* none: every GPU backend */
     bool cpu_fallback;
     bool tests[TEST_COUNT];
     size_t bytes; /* 0: each test's default */
     struct method method;
+    bool unobserved;   /* watch neither link nor health */
     bool keep_cpus;    /* stay on the caller's processors, wherever the card is */
     bool skip_kernels; /* verify through copies, and spare the compiler's time */
     bool fail_fast;    /* a failed test ends its device's tests */

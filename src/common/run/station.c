@@ -64,15 +64,15 @@ enum status station_call(struct station *station, struct device *device, json_t 
     return status;
 }
 
-void station_monitor(struct station *station, const struct device *device,
+void station_monitor(struct station *station, const char *pci, bool thorough,
                      struct telemetry *telemetry)
 {
     struct fault fault = {0};
-    if (!station->backend->monitor || station->monitor_lost || !device->pci)
+    if (!station->backend->monitor || station->monitor_lost || !pci)
         return;
     station->monitor.timeout = LESSER(station->worker.timeout, longest_monitor_silence);
-    json_t *request = json_pack("{ssssss}", "do", "monitor", "backend", station->backend->name,
-                                "pci", device->pci);
+    json_t *request = json_pack("{sssssssb}", "do", "monitor", "backend", station->backend->name,
+                                "pci", pci, "thorough", thorough);
     station->monitor_lost =
         worker_fetch(&station->monitor, request, &telemetry_record, telemetry, &fault) != STATUS_OK;
     record_clear(&fault_record, &fault);

@@ -37,7 +37,7 @@ enum status station_call(struct station *station, struct device *device, json_t 
                          json_t **reply);
 
 /* Leaves `telemetry` zeroed if the backend has no monitor, or it does not answer. */
-void station_monitor(struct station *station, const struct device *device,
+void station_monitor(struct station *station, const char *pci, bool thorough,
                      struct telemetry *telemetry);
 
 void station_stop(struct station *station);
@@ -53,8 +53,14 @@ char *run_choose(struct run *run);
 
 /* observe.c: what is read of a card from outside its worker. */
 void run_observe_idle(const struct run *run, struct device *device);
-void run_observe_load(const struct run *run, struct device *device);
+void run_observe_load(const struct run *run, struct device *device, enum path path);
+/* After the tests: turns the counters that run_observe_idle read into increases. */
+void run_observe_wear(const struct run *run, struct device *device);
+/* The health of cards that no runtime lists, which may say why. */
+void run_observe_unlisted(const struct run *run);
 /* Gives earlier work a moment to fall below `percent`, and records what remains. */
 void run_observe_busy(const struct run *run, struct device *device, int percent);
+/* examine.c */
+void run_examine(const struct run *run);
 
 #endif

@@ -15,6 +15,7 @@ static const struct field telemetry_fields[] = {
     {FIELD(telemetry, driver_version, FIELD_TEXT)},
     {FIELD(telemetry, busy_percent, FIELD_INTEGER)},
     {FIELD(telemetry, hop, FIELD_RECORD), .detail = &hop_record},
+    {FIELD(telemetry, health, FIELD_RECORD), .detail = &health_record},
 };
 RECORD(telemetry);
 

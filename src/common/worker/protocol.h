@@ -2,8 +2,9 @@
  * What parent and worker say to each other: one JSON object a line.
  *
  * The parent sends {"do": VERB, ...} and waits. The worker may send any number of notes,
- * {"call": NAME} before a vendor call and {"load": BOOL} around traffic on the link, and then one
- * reply, {"reply": BODY}, with "fault" added if the request failed.
+ * {"call": NAME} before a vendor call and {"load": PATH} as a test starts to load the card, or
+ * PATH_COUNT as it stops, and then one reply, {"reply": BODY}, with "fault" added if the request
+ * failed.
  *
  *   hello     version
  *   load      backend, present         -> struct runtime
@@ -15,7 +16,9 @@
  *   prove
  *   measure   test, bytes              -> struct result
  *   close
- *   monitor   backend, pci             -> struct telemetry
+ *   monitor   backend, pci, thorough   -> struct telemetry
+ *   library   backend, entry, [part]   -> struct library
+ *   tool      path                     -> struct tool
  */
 #ifndef GPUVET_WORKER_PROTOCOL_H
 #define GPUVET_WORKER_PROTOCOL_H

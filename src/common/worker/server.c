@@ -35,9 +35,9 @@ static void announce_call(const char *call)
     send_message(json_pack("{ss}", "call", call));
 }
 
-static void announce_load(bool loaded)
+static void announce_load(enum path path)
 {
-    send_message(json_pack("{sb}", "load", loaded));
+    send_message(json_pack("{si}", "load", (int)path));
 }
 
 static const char *text_of(const json_t *request, const char *key)
@@ -131,7 +131,7 @@ static enum status serve_open(const json_t *request, json_t **reply)
     *reply = json_pack("{sb}", "near", os_cpus_bind(text_of(request, "cpus")));
     TRY(confirm_identity(ordinal, text_of(device, "pci")));
     record_read(&method_record, json_object_get(request, "method"), &rig.method);
-    rig.on_link_load = announce_load;
+    rig.on_load = announce_load;
     return rig_open(&rig, backend, ordinal, json_object_get(device, "properties"));
 }
 
@@ -145,8 +145,8 @@ static enum status serve_build(const json_t *request, json_t **reply)
     json_decref(built_for);
     free(image.at);
     image = (struct text){0};
-    enum status status = backend->build_kernels((unsigned)number_of(request, "source"),
-                                                text_of(request, "target"), &image);
+    enum status status =
+        backend->build_kernels(text_of(request, "source"), text_of(request, "target"), &image);
     built_for = status == STATUS_OK ? json_deep_copy(request) : NULL;
     return status;
 }
@@ -185,9 +185,30 @@ static enum status serve_monitor(const json_t *request, json_t **reply)
 {
     struct telemetry telemetry = {0};
     backend = backend_find(text_of(request, "backend"));
-    enum status status = backend->monitor(text_of(request, "pci"), &telemetry);
+    enum status status = backend->monitor(
+        text_of(request, "pci"), json_is_true(json_object_get(request, "thorough")), &telemetry);
     *reply = reply_with(&telemetry_record, &telemetry);
     return status;
+}
+
+static enum status serve_library(const json_t *request, json_t **reply)
+{
+    struct library library = {0};
+    const struct catalog *catalog = backend_find(text_of(request, "backend"))->catalog;
+    const char *part = text_of(request, "part");
+    struct library_entry entry = catalog->libraries[number_of(request, "entry")];
+    if (part)
+        entry.function = NULL; /* It would answer for the library that the part depends on. */
+    catalog_probe_library(&entry, part, &library);
+    *reply = reply_with(&library_record, &library);
+    return STATUS_OK;
+}
+
+static enum status serve_tool(const json_t *request, json_t **reply)
+{
+    struct tool tool = {.version = catalog_probe_tool(text_of(request, "path"))};
+    *reply = reply_with(&tool_record, &tool);
+    return STATUS_OK;
 }
 
 static const struct {
@@ -197,7 +218,8 @@ static const struct {
     {"hello", serve_hello},       {"load", serve_load},       {"count", serve_count},
     {"describe", serve_describe}, {"open", serve_open},       {"build", serve_build},
     {"kernels", serve_kernels},   {"prove", serve_prove},     {"measure", serve_measure},
-    {"close", serve_close},       {"monitor", serve_monitor},
+    {"close", serve_close},       {"monitor", serve_monitor}, {"library", serve_library},
+    {"tool", serve_tool},
 };
 
 static enum status dispatch(const json_t *request, json_t **reply)

@@ -18,6 +18,7 @@ static const size_t output_kept = 4 * KIB;
 struct hearing {
     char *call;
     bool loaded;
+    enum path path;
     double watched; /* when the listener was last called */
     json_t *answer;
 };
@@ -41,7 +42,7 @@ void worker_stop(struct worker *worker, bool gently)
 static void watch_load(struct worker *worker, struct hearing *hearing)
 {
     if (worker->on_load)
-        worker->on_load(worker->listener);
+        worker->on_load(worker->listener, hearing->path);
     hearing->watched = os_clock_now();
 }
 
@@ -57,7 +58,9 @@ static bool read_messages(struct worker *worker, struct hearing *hearing)
         if (call)
             text_replace(&hearing->call, text_copy(json_string_value(call)));
         if (load) {
-            hearing->loaded = json_is_true(load);
+            hearing->loaded = json_integer_value(load) != PATH_COUNT;
+            if (hearing->loaded)
+                hearing->path = (enum path)json_integer_value(load);
             watch_load(worker, hearing);
         }
         if (json_object_get(message, "reply"))

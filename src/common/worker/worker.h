@@ -2,14 +2,14 @@
 #ifndef GPUVET_WORKER_WORKER_H
 #define GPUVET_WORKER_WORKER_H
 
-#include "report/report.h"
+#include "measure/tests.h"
 
 /* Set `timeout`, and `on_load` if wanted; the rest starts zeroed. */
 struct worker {
     double timeout; /* the longest silence, in seconds */
-    /* Called as the worker starts and stops loading the link, and every few milliseconds between.
+    /* Called as the worker starts and stops loading the card, and every few milliseconds between.
      */
-    void (*on_load)(void *listener);
+    void (*on_load)(void *listener, enum path path);
     void *listener;
 
     struct os_process *process; /* NULL while there is none */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,6 +157,31 @@ void os_file_list(const char *folder, text_list *names)
         free(entries[i]);
     }
     free(entries);
+}
+
+void os_file_glob(const char *start, const char *pattern, text_list *paths)
+{
+    glob_t matches;
+    struct text whole = {0};
+    for (; *start; start++)
+        text_add(&whole, "%s%c", strchr("*?[\\", *start) ? "\\" : "", *start);
+    text_add(&whole, "%s", pattern);
+    if (glob(whole.at, 0, NULL, &matches) == 0) {
+        for (size_t i = 0; i < matches.gl_pathc; i++)
+            text_list_add(paths, "%s", matches.gl_pathv[i]);
+        globfree(&matches);
+    }
+    free(whole.at);
+}
+
+bool os_file_owner(const char *path, unsigned *group, unsigned *mode)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return false;
+    *group = about.st_gid;
+    *mode = about.st_mode & 0777;
+    return true;
 }
 
 const char *os_file_name(const char *path)

@@ -2,7 +2,7 @@
 
 #include "os/file.h"
 
-#include <glob.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,6 +24,18 @@ char *os_host_name(void)
 char *os_host_system(void)
 {
     return text_format("%s %s", identity().sysname, identity().release);
+}
+
+char *os_host_kernel(void)
+{
+    return text_copy(identity().release);
+}
+
+char *os_host_user(void)
+{
+    const char *name = getenv("USER");
+    const struct passwd *account = name ? NULL : getpwuid(getuid());
+    return text_copy(account ? account->pw_name : name);
 }
 
 char *os_host_machine(void)
@@ -57,14 +69,11 @@ char *os_host_cpu_name(void)
 
 uint64_t os_host_cache_bytes(unsigned level)
 {
-    glob_t caches;
-    text_list counted = {0};
+    text_list caches = {0}, counted = {0};
     uint64_t total = 0;
-    if (glob("/sys/devices/system/cpu/cpu[0-9]*/cache/index[0-9]", 0, NULL, &caches) != 0)
-        return 0;
-
-    for (size_t i = 0; i < caches.gl_pathc; i++) {
-        const char *cache = caches.gl_pathv[i];
+    os_file_glob("/sys/devices/system/cpu", "/cpu[0-9]*/cache/index[0-9]", &caches);
+    for (size_t i = 0; i < caches.count; i++) {
+        const char *cache = caches.at[i];
         if (read_number(cache, "level", NULL, 0) != level)
             continue;
         /* A shared cache appears under every processor that shares it. */
@@ -76,7 +85,7 @@ uint64_t os_host_cache_bytes(unsigned level)
         free(sharers);
     }
     text_list_free(&counted);
-    globfree(&caches);
+    text_list_free(&caches);
     return total;
 }
 

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum status os_library_open(const char *name, void **library, const char **why)
@@ -12,11 +13,18 @@ enum status os_library_open(const char *name, void **library, const char **why)
     if (*library)
         return STATUS_OK;
 
-    /* The message starts with the file at fault, which may be one that `name` depends on. */
     *why = dlerror();
-    bool missing = text_starts(*why, name) && (*why)[strlen(name)] == ':' &&
-                   text_contains(*why, "No such file");
-    return missing ? STATUS_ABSENT : STATUS_ERROR;
+    char *missing = os_library_missing_file(*why);
+    bool absent = text_equal(missing, name);
+    free(missing);
+    return absent ? STATUS_ABSENT : STATUS_ERROR;
+}
+
+/* The message starts with the file at fault, which may be a dependency of the one asked for. */
+char *os_library_missing_file(const char *why)
+{
+    const char *end = text_contains(why, "No such file") ? strstr(why, ": cannot open") : NULL;
+    return end ? text_format("%.*s", (int)(end - why), why) : NULL;
 }
 
 void *os_library_symbol(void *library, const char *name)

@@ -200,12 +200,14 @@ bool os_channel_receive(struct text *channel)
     return receive_some(CHILD_CHANNEL, 0, channel);
 }
 
-int os_process_run(const char *const *arguments, const char *log)
+int os_process_run(const char *const *arguments, struct text *printed)
 {
-    pid_t id;
-    int status;
-    int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool started = output >= 0 && spawn(arguments, output, -1, &id) == 0;
-    close_if_open(output);
+    pid_t id = 0;
+    int status, output[2] = {-1, -1};
+    bool started = make_pair(output) == 0 && spawn(arguments, output[1], -1, &id) == 0;
+    close_if_open(output[1]);
+    while (started && printed->length < MIB && receive_some(output[0], 0, printed))
+        continue;
+    close_if_open(output[0]);
     return started && waitpid(id, &status, 0) == id && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

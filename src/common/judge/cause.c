@@ -1,0 +1,205 @@
+#include "judge/cause.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct finding *accuse(const struct inquiry *inquiry, const char *id, const char *fix,
+                       const char *summary)
+{
+    return finding_add(inquiry->report, id, inquiry->severity, NULL, fix, "%s", summary);
+}
+
+bool node_fails(const struct inquiry *inquiry, const char *path, const char *error)
+{
+    const struct node *node = system_node(inquiry->system, path);
+    return node && text_equal(node->error, error);
+}
+
+/* Parsing stops at the first entry that names no card, so only the first can hide them all. */
+static bool shows_no_card(const char *value, int cards)
+{
+    char *end;
+    long index = strtol(value, &end, 10);
+    return end == value || (*end && *end != ',') || index < 0 || (cards > 0 && index >= cards);
+}
+
+struct finding *check_visible_devices(const struct inquiry *inquiry)
+{
+    static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                        "ROCR_VISIBLE_DEVICES"};
+    bool nvidia = inquiry->vendor == VENDOR_NVIDIA;
+    if (!inquiry->runtime->library || inquiry->runtime->status != BACKEND_ABSENT)
+        return NULL;
+    for (size_t i = 0; i < (nvidia ? 1 : COUNT_OF(names)); i++) {
+        const char *value = system_variable(inquiry->system, names[i]);
+        /* HIP reads CUDA's variable too, and takes an empty one as unset. */
+        if (!value || !shows_no_card(value, inquiry->cards) ||
+            (!nvidia && i == 0 && (!*value || !inquiry->present)))
+            continue;
+        return seen(accuse(inquiry, "visible-devices", phrase_format("unset %s", names[i]).at,
+                           "A variable hides every card."),
+                    "%s='%s', and %d such cards are on the bus", names[i], value, inquiry->cards);
+    }
+    return NULL;
+}
+
+static bool is_vendors_node(const struct node *node, enum vendor vendor)
+{
+    return text_starts(node->path, "/dev/nv") == (vendor == VENDOR_NVIDIA);
+}
+
+struct finding *check_node_permission(const struct inquiry *inquiry)
+{
+    LIST_EACH (const struct node, node, inquiry->system->nodes) {
+        if (!is_vendors_node(node, inquiry->vendor))
+            continue;
+        if (text_equal(node->error, "EACCES")) {
+            struct phrase fix =
+                phrase_format(inquiry->report->host.container
+                                  ? "Start the container with --group-add %d"
+                                  : "sudo usermod -aG %d \"$USER\"   # then log in again",
+                              (int)node->group);
+            return seen(accuse(inquiry, "device-node-permission", fix.at,
+                               "This user may not open the GPU's device node."),
+                        "%s: EACCES; %s", node->path,
+                        node->owner ? node->owner : "its folder is closed");
+        }
+        /* A scheduler withholds single cards that way, but never the control node. */
+        if (text_equal(node->error, "EPERM") &&
+            (text_equal(node->path, "/dev/nvidiactl") || text_equal(node->path, "/dev/kfd")))
+            return seen(
+                accuse(
+                    inquiry, "device-node-permission",
+                    "Ask the scheduler for a GPU. If a running container lost its GPUs, as after "
+                    "`systemctl daemon-reload`, create it again.",
+                    "A cgroup denies this process the GPU's device node."),
+                "%s: EPERM", node->path);
+    }
+    return NULL;
+}
+
+struct finding *check_address_window(const struct inquiry *inquiry)
+{
+    LIST_EACH (const struct card, card, inquiry->report->host.cards) {
+        if (card->vendor == inquiry->vendor && card->lacks_window)
+            return seen(accuse(inquiry, "bar-unassigned",
+                               "Turn on Above 4G Decoding and Resizable BAR in the firmware.",
+                               "The firmware gave the card no address space."),
+                        "/sys/bus/pci/devices/%s/resource starts with an empty window", card->pci);
+    }
+    return NULL;
+}
+
+/* Causes that lie in one card. False if none is found. */
+static bool explain_card(const struct inquiry *inquiry, const struct card *card)
+{
+    struct report *report = inquiry->report;
+    bool alone = report->devices.count == 0;
+    if (card->off_bus || card->health.lost) {
+        seen(finding_add(report, "gpu-off-bus", SEVERITY_FAIL, card->pci, off_bus_fix,
+                         "The card has fallen off the bus."),
+             "%s",
+             card->off_bus ? "its PCI configuration reads as all ones"
+                           : "NVML says that the GPU is lost");
+    } else if (text_starts(card->driver, "vfio")) {
+        char *fix = text_format("If no guest needs it: sudo driverctl unset-override %s\nOr take "
+                                "its id out of vfio-pci.ids, and reboot.",
+                                card->pci);
+        if (alone || report_is_doctor(report))
+            seen(finding_add(report, "vfio-bound", alone ? SEVERITY_FAIL : SEVERITY_INFO, card->pci,
+                             fix, "The card is reserved for a virtual machine."),
+                 "its driver is %s", card->driver);
+        free(fix);
+    } else if (card->health.mig_enabled && card->health.mig_instances == 0) {
+        char *fix = text_format("Create an instance: sudo nvidia-smi mig -i %s -cgi 0 -C\nOr turn "
+                                "MIG off: sudo nvidia-smi -i %s -mig 0",
+                                card->pci, card->pci);
+        seen(finding_add(report, "mig-enabled", inquiry->severity, card->pci, fix,
+                         "MIG is on but the card has no instance, so CUDA cannot use it."),
+             "NVML: MIG mode enabled, 0 instances");
+        free(fix);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool explain_runtime(const struct inquiry *inquiry)
+{
+    const struct runtime *runtime = inquiry->runtime;
+    struct finding *finding = NULL;
+    for (cause_check *const *check = inquiry->vendor == VENDOR_NVIDIA ? nvidia_checks : hip_checks;
+         !finding && *check; check++)
+        finding = (*check)(inquiry);
+    if (finding)
+        seen(finding, "%s: %s", runtime->name, runtime->reason);
+    return finding != NULL;
+}
+
+/* Whether a cause was found for the whole runtime, or for every one of its cards. */
+static bool inquire(struct report *report, const struct runtime *runtime, enum vendor vendor)
+{
+    bool alone = report->devices.count == 0;
+    struct inquiry inquiry = {report,
+                              &report->host.system,
+                              runtime,
+                              vendor,
+                              0,
+                              host_vendors(&report->host) & VENDOR_BIT(vendor),
+                              alone || runtime->status == BACKEND_ERROR ? SEVERITY_FAIL
+                                                                        : SEVERITY_WARN};
+    int explained = 0;
+    LIST_EACH (const struct card, card, report->host.cards) {
+        inquiry.cards += card->vendor == vendor;
+        explained += card->vendor == vendor && !card->listed && explain_card(&inquiry, card);
+    }
+    if (runtime->status == BACKEND_OK || (explained > 0 && explained == inquiry.cards))
+        return runtime->status != BACKEND_OK;
+
+    /* Beside a GPU that works, AMD's is the display and a hidden one is somebody else's. */
+    bool idle_by_choice =
+        (vendor == VENDOR_AMD && runtime->status == BACKEND_ABSENT) || !runtime->has_hardware;
+    bool beside_the_point =
+        !inquiry.present && (host_vendors(&report->host) & ~VENDOR_BIT(VENDOR_INTEL));
+    return (alone || !idle_by_choice) && !beside_the_point && explain_runtime(&inquiry);
+}
+
+static void judge_no_hardware(struct report *report)
+{
+    const struct system *system = &report->host.system;
+    bool looked = false, found = system->wsl && !report->cpu_fallback;
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        const struct backend *backend = backend_find(runtime->name);
+        looked = looked || backend_is_for_gpus(backend);
+        found = found || (backend_is_for_gpus(backend) && runtime->status == BACKEND_OK);
+    }
+    if (!looked || found || (host_vendors(&report->host) & ~VENDOR_BIT(VENDOR_INTEL)) ||
+        (report->devices.count > 0 && !report_is_doctor(report)) || report->interrupted)
+        return;
+    seen(finding_add(
+             report, "no-gpu-hardware", report->devices.count ? SEVERITY_INFO : SEVERITY_FAIL, NULL,
+             report->host.virtual_machine
+                 ? "Pass a GPU through to this virtual machine, or choose an instance type that "
+                   "has one."
+                 : "If a card is fitted, check its seating and power, and the firmware's settings.",
+             "No NVIDIA, Hygon or AMD card can be seen."),
+         "/sys/bus/pci/devices shows none");
+}
+
+unsigned judge_causes(struct report *report, const struct criteria *criteria)
+{
+    unsigned explained = 0, present = host_vendors(&report->host);
+    if (report->interrupted || (criteria->devices.count > 0 && report->devices.count > 0))
+        return 0;
+    judge_no_hardware(report);
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        unsigned vendors = backend_find(runtime->name)->vendors;
+        enum vendor vendor = vendors & VENDOR_BIT(VENDOR_NVIDIA)            ? VENDOR_NVIDIA
+                             : vendors & present & VENDOR_BIT(VENDOR_HYGON) ? VENDOR_HYGON
+                                                                            : VENDOR_AMD;
+        if ((vendors & VENDOR_BIT(vendor)) && runtime->fault.kind != STATUS_INTERNAL &&
+            inquire(report, runtime, vendor))
+            explained |= vendors;
+    }
+    return explained;
+}

@@ -1,0 +1,36 @@
+/*
+ * Why a vendor's runtime has no device. One error code has many causes, so each check asks for
+ * evidence of its own. Checks run from the hardware upwards, and the first that finds any wins.
+ */
+#ifndef GPUVET_JUDGE_CAUSE_H
+#define GPUVET_JUDGE_CAUSE_H
+
+#include "judge/rules.h"
+
+struct inquiry {
+    struct report *report;
+    const struct system *system;
+    const struct runtime *runtime;
+    enum vendor vendor;
+    int cards;    /* of that vendor, on the bus */
+    bool present; /* it has a GPU here, on the bus or not */
+    enum severity severity;
+};
+
+/* Gives the finding, or NULL if this is not the cause. */
+typedef struct finding *cause_check(const struct inquiry *inquiry);
+
+/* These end in NULL. */
+extern cause_check *const nvidia_checks[];
+extern cause_check *const hip_checks[];
+
+struct finding *accuse(const struct inquiry *inquiry, const char *id, const char *fix,
+                       const char *summary);
+
+/* Checks that both vendors' lists share. */
+cause_check check_visible_devices, check_node_permission, check_address_window;
+
+/* Whether the node was looked for, and answered with that errno name. */
+bool node_fails(const struct inquiry *inquiry, const char *path, const char *error);
+
+#endif

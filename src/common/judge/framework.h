@@ -1,0 +1,14 @@
+/* What a framework needs of the machine. */
+#ifndef GPUVET_JUDGE_FRAMEWORK_H
+#define GPUVET_JUDGE_FRAMEWORK_H
+
+#include "base/text.h"
+
+struct framework;
+
+/* NULL if there is none of that name. `choices` gets all the names. */
+const struct framework *framework_find(const char *name, struct text *choices);
+
+bool framework_needs(const struct framework *framework, const char *library);
+
+#endif

@@ -1,0 +1,140 @@
+/* Findings of `doctor` about libraries. One that is simply not installed is no fault. */
+#include "judge/rules.h"
+
+#include "os/file.h"
+
+#include <stdlib.h>
+
+/* A framework's wheels find their own libraries, without the loader's help. */
+static bool is_in_wheel(const struct library *library)
+{
+    return text_contains(library->path, "-packages/");
+}
+
+static char *fix_by_adding(const char *file)
+{
+    char *folder = os_file_folder(file), *word = shell_quote(folder);
+    char *fix = text_format("export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}", word);
+    free(word);
+    free(folder);
+    return fix;
+}
+
+static enum severity severity_for(const struct criteria *criteria, const struct library *library)
+{
+    const char *name = library->part_of ? library->part_of : library->name;
+    return criteria->framework && framework_needs(criteria->framework, name) ? SEVERITY_FAIL
+                                                                             : SEVERITY_WARN;
+}
+
+/* One folder that is off the path is one finding, however many libraries it holds. */
+static void report_off_path(struct report *report, const struct criteria *criteria,
+                            const struct library *library)
+{
+    if (text_equal(library->backend, "hip") && report_has_finding(report, "dtk-env-missing"))
+        return;
+    bool in_wheel = is_in_wheel(library);
+    enum severity severity = in_wheel ? SEVERITY_INFO : severity_for(criteria, library);
+    char *fix = fix_by_adding(library->path);
+    struct finding *finding = NULL;
+    LIST_EACH (struct finding, earlier, report->findings) {
+        if (text_equal(earlier->id, "library-off-path") &&
+            (in_wheel ? text_contains(earlier->summary, "pip") : text_equal(earlier->fix, fix)))
+            finding = earlier;
+    }
+    if (!finding)
+        finding = finding_add(
+            report, "library-off-path", severity, NULL, fix, "%s",
+            in_wheel
+                ? "These are installed by pip, where only the packages that asked for them look."
+                : "These are installed, but not where the loader looks.");
+    finding->severity = GREATER(finding->severity, severity);
+    seen(finding, "%s: %s", library->name, library->path);
+    free(fix);
+}
+
+static void report_dependency(struct report *report, const struct criteria *criteria,
+                              const struct library *library)
+{
+    /* A sub-library that is nowhere, or off the path, is itself the missing dependency. */
+    const char *needs = library->needs ? library->needs : library->name;
+    const char *at = library->needs ? library->needs_at : library->path;
+    char *fix =
+        at ? fix_by_adding(at)
+           : text_format(
+                 "Install the package that has %s, or a build for the CUDA or HIP version in use.",
+                 needs);
+    seen(finding_add(report, "library-dependency-missing", severity_for(criteria, library), NULL,
+                     fix, "%s is installed, but %s, which it needs, is %s.",
+                     library->part_of ? library->part_of : library->name, needs,
+                     at ? "off the loader's path" : "not"),
+         "%s", library->reason ? library->reason : "the loader does not find it");
+    free(fix);
+}
+
+static bool comes_from_elsewhere(const struct library *part, const struct library *whole)
+{
+    const char *a = version_of_file(part->path), *b = version_of_file(whole->path);
+    char *mine = os_file_folder(part->path), *theirs = os_file_folder(whole->path);
+    /* Files named in full tell best; one install may be spread over several folders. */
+    bool named = text_contains(a, ".") && text_contains(b, ".");
+    bool differs = named ? !text_equal(a, b) : !text_equal(mine, theirs);
+    free(mine);
+    free(theirs);
+    return differs;
+}
+
+/* True if a finding was made. */
+static bool judge_library(struct report *report, const struct criteria *criteria,
+                          const struct library *library)
+{
+    static const char one_source[] =
+        "Keep one copy of it on the loader's path: the system's, conda's or pip's.";
+    const struct library *whole = report_library(report, library->part_of);
+    enum severity severity = severity_for(criteria, library);
+
+    if (library->needs ||
+        (whole && library->status != LIBRARY_LOADED && library->status != LIBRARY_BROKEN))
+        report_dependency(report, criteria, library);
+    else if (library->status == LIBRARY_OFF_PATH)
+        report_off_path(report, criteria, library);
+    else if (text_contains(library->reason, "undefined symbol") ||
+             text_contains(library->reason, "version `lib"))
+        seen(finding_add(report, "library-mixed", severity, NULL, one_source,
+                         "%s was loaded with parts of another version.", library->name),
+             "%s", library->reason);
+    else if (library->status == LIBRARY_BROKEN)
+        seen(finding_add(report, "library-broken", severity, NULL,
+                         "Install it again, in a build for this system.", "%s does not load.",
+                         library->name),
+             "%s", library->reason);
+    else if (whole && library->path && whole->path && comes_from_elsewhere(library, whole))
+        seen(seen(finding_add(report, "library-mixed", severity, NULL, one_source,
+                              "The parts of %s come from different installs.", whole->name),
+                  "%s", whole->path),
+             "%s", library->path);
+    else if (text_contains(library->path, "/stubs/") && !report_has_finding(report, "stub-library"))
+        seen(finding_add(report, "stub-library", SEVERITY_WARN, NULL, stub_fix,
+                         "Programs that open %s get the toolkit's stub.", library->file),
+             "%s", library->path);
+    else
+        return false;
+    return true;
+}
+
+void judge_libraries(struct report *report, const struct criteria *criteria)
+{
+    const char *blamed = NULL; /* A library's parts follow it, and share its fault. */
+    LIST_EACH (const struct library, library, report->libraries) {
+        if (!text_equal(library->part_of, blamed) && judge_library(report, criteria, library))
+            blamed = library->part_of ? library->part_of : library->name;
+    }
+
+    struct finding *finding = NULL;
+    LIST_EACH (char *, folder, report->host.system.dead_folders) {
+        if (!finding)
+            finding = finding_add(report, "library-path-dead", SEVERITY_INFO, NULL, NULL,
+                                  "LD_LIBRARY_PATH names folders that do not exist.");
+        seen(finding, "%s", *folder);
+    }
+}

@@ -1,0 +1,106 @@
+#include "report/anonymous.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct secrets {
+    const char *host, *short_host, *user;
+};
+
+/* These hold gpuvet's own vocabulary, which a host called "gpu" or "cuda" must not disturb. */
+static bool is_vocabulary(const char *key)
+{
+    static const char *const keys[] = {"schema", "command",  "verdict", "id",      "name",
+                                       "status", "severity", "vendor",  "backend", "kind",
+                                       "test",   "unit",     "doubt",   "clock",   "peer_access"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (text_equal(key, keys[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || (unsigned char)c >= 128;
+}
+
+static size_t whole_word(const char *at, const char *word)
+{
+    size_t length = word && *word && text_starts(at, word) ? strlen(word) : 0;
+    return is_in_word(at[length]) || (at[length] == ':' && isdigit((unsigned char)at[length + 1]))
+               ? 0
+               : length;
+}
+
+/* The length of the secret that starts at `at`, or 0. */
+static size_t find_secret(const char *text, const char *at, const struct secrets *secrets,
+                          const char **blank)
+{
+    size_t before = (size_t)(at - text), length;
+    if (before > 0 && is_in_word(at[-1]))
+        return 0;
+
+    *blank = "UUID";
+    length = text_starts(at, "GPU-") || text_starts(at, "MIG-")
+                 ? strspn(at + 4, "0123456789abcdefABCDEF-")
+                 : 0;
+    if (length >= 8)
+        return 4 + length;
+
+    *blank = "HOST";
+    if ((length = whole_word(at, secrets->host)) > 0 ||
+        (length = whole_word(at, secrets->short_host)) > 0)
+        return length;
+
+    /* Anybody's home folder; and the user's own name anywhere, unless it is the common word. */
+    *blank = "USER";
+    if (before >= 6 && text_starts(at - 6, "/home/"))
+        return strcspn(at, "/: ");
+    return text_equal(secrets->user, "root") ? 0 : whole_word(at, secrets->user);
+}
+
+static void scrub_string(json_t *string, const struct secrets *secrets)
+{
+    const char *text = json_string_value(string), *blank;
+    struct text clean = {0};
+    for (const char *at = text; *at;) {
+        size_t length = find_secret(text, at, secrets, &blank);
+        text_add_bytes(&clean, length ? blank : at, length ? strlen(blank) : 1);
+        at += length ? length : 1;
+    }
+    if (clean.at)
+        json_string_set(string, clean.at);
+    free(clean.at);
+}
+
+static void scrub(json_t *json, const struct secrets *secrets)
+{
+    if (json_is_string(json))
+        scrub_string(json, secrets);
+    for (size_t i = 0; i < json_array_size(json); i++)
+        scrub(json_array_get(json, i), secrets);
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+        if (!is_vocabulary(json_object_iter_key(at)))
+            scrub(json_object_iter_value(at), secrets);
+    }
+}
+
+void report_anonymize(struct report *report, const char *user)
+{
+    char *host = report->host.name;
+    char *short_host = host ? text_format("%.*s", (int)strcspn(host, "."), host) : NULL;
+    report->host.name = NULL;
+    LIST_EACH (struct device, device, report->devices)
+        property_forget(device->properties, PROP_UUID);
+
+    /* Through the JSON form, so that no member, now or later, can be forgotten. */
+    json_t *json = record_write(&report_record, report);
+    scrub(json, &(struct secrets){host, short_host, user});
+    record_clear(&report_record, report);
+    record_read(&report_record, json, report);
+    json_decref(json);
+    free(short_host);
+    free(host);
+}

@@ -1,0 +1,11 @@
+/* A report that is safe to paste in public. */
+#ifndef GPUVET_REPORT_ANONYMOUS_H
+#define GPUVET_REPORT_ANONYMOUS_H
+
+#include "report/report.h"
+
+/* Removes the host's name and UUIDs, and blanks them and the user's name wherever text quotes them.
+ */
+void report_anonymize(struct report *report, const char *user);
+
+#endif

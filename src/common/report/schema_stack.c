@@ -1,0 +1,104 @@
+/* The gpuvet/1 format of report/stack.h. Add to these keys and names; never change them. */
+#include "report/stack.h"
+
+static const char *const library_status_names[] = {"absent", "loaded", "off-path", "broken", NULL};
+
+static const struct field module_fields[] = {
+    {FIELD(module, name, FIELD_TEXT)},
+    {FIELD(module, version, FIELD_TEXT)},
+};
+static RECORD(module);
+
+static const struct field node_fields[] = {
+    {FIELD(node, path, FIELD_TEXT)},
+    {FIELD(node, error, FIELD_TEXT)},
+    {FIELD(node, owner, FIELD_TEXT)},
+    {FIELD(node, group, FIELD_INTEGER)},
+};
+static RECORD(node);
+
+static const struct field variable_fields[] = {
+    {FIELD(variable, name, FIELD_TEXT)},
+    {FIELD(variable, value, FIELD_TEXT)},
+};
+static RECORD(variable);
+
+static const struct field toolkit_fields[] = {
+    {FIELD(toolkit, name, FIELD_TEXT)},
+    {FIELD(toolkit, version, FIELD_TEXT)},
+    {FIELD(toolkit, path, FIELD_TEXT)},
+    {FIELD(toolkit, found_by, FIELD_TEXT)},
+    {FIELD(toolkit, lacks, FIELD_TEXT), FIELD_LIST},
+};
+static RECORD(toolkit);
+
+static const struct field system_fields[] = {
+    {FIELD(system, kernel, FIELD_TEXT)},
+    {FIELD(system, wsl, FIELD_FLAG)},
+    {FIELD(system, jetson, FIELD_FLAG)},
+    {FIELD(system, modules, FIELD_RECORD), FIELD_LIST, &module_record},
+    {FIELD(system, nvidia_flavour, FIELD_TEXT)},
+    {FIELD(system, nvidia_module_file, FIELD_TEXT)},
+    {FIELD(system, signatures_required, FIELD_TEXT)},
+    {FIELD(system, hmm, FIELD_FLAG)},
+    {FIELD(system, profiling_admin_only, FIELD_FLAG)},
+    {FIELD(system, nvswitch, FIELD_FLAG)},
+    {FIELD(system, fabric_manager, FIELD_FLAG)},
+    {FIELD(system, kfd_has_no_gpu, FIELD_FLAG)},
+    {FIELD(system, hyhal, FIELD_TEXT)},
+    {FIELD(system, suspends, FIELD_INTEGER)},
+    {FIELD(system, nodes, FIELD_RECORD), FIELD_LIST, &node_record},
+    {FIELD(system, variables, FIELD_RECORD), FIELD_LIST, &variable_record},
+    {FIELD(system, dead_folders, FIELD_TEXT), FIELD_LIST},
+    {FIELD(system, toolkits, FIELD_RECORD), FIELD_LIST, &toolkit_record},
+    {FIELD(system, processors, FIELD_INTEGER)},
+    {FIELD(system, memory_bytes, FIELD_INTEGER)},
+    {FIELD(system, unread, FIELD_TEXT), FIELD_LIST},
+};
+RECORD(system);
+
+static const struct field library_fields[] = {
+    {FIELD(library, name, FIELD_TEXT)},
+    {FIELD(library, backend, FIELD_TEXT)},
+    {FIELD(library, part_of, FIELD_TEXT)},
+    {FIELD(library, status, FIELD_CHOICE), FIELD_ALWAYS, library_status_names},
+    {FIELD(library, file, FIELD_TEXT)},
+    {FIELD(library, version, FIELD_TEXT)},
+    {FIELD(library, path, FIELD_TEXT)},
+    {FIELD(library, reason, FIELD_TEXT)},
+    {FIELD(library, needs, FIELD_TEXT)},
+    {FIELD(library, needs_at, FIELD_TEXT)},
+    {FIELD(library, has_plain_name, FIELD_FLAG)},
+};
+RECORD(library);
+
+static const struct field tool_fields[] = {
+    {FIELD(tool, name, FIELD_TEXT)},
+    {FIELD(tool, version, FIELD_TEXT)},
+    {FIELD(tool, path, FIELD_TEXT)},
+    {FIELD(tool, off_path, FIELD_FLAG)},
+    {FIELD(tool, unsupported, FIELD_TEXT), FIELD_LIST},
+};
+RECORD(tool);
+
+static const struct field health_fields[] = {
+    {FIELD(health, lost, FIELD_FLAG)},
+    {FIELD(health, ecc_read, FIELD_FLAG)},
+    {FIELD(health, ecc_uncorrected, FIELD_INTEGER)},
+    {FIELD(health, remap_pending, FIELD_FLAG)},
+    {FIELD(health, remap_failed, FIELD_FLAG)},
+    {FIELD(health, mig_enabled, FIELD_FLAG)},
+    {FIELD(health, mig_instances, FIELD_INTEGER)},
+    {FIELD(health, other_processes, FIELD_INTEGER)},
+    {FIELD(health, power_limit_watts, FIELD_INTEGER)},
+    {FIELD(health, default_power_limit_watts, FIELD_INTEGER)},
+    {FIELD(health, replays_read, FIELD_FLAG)},
+    {FIELD(health, aer_read, FIELD_FLAG)},
+    {FIELD(health, replays, FIELD_INTEGER)},
+    {FIELD(health, aer_corrected, FIELD_INTEGER)},
+    {FIELD(health, aer_uncorrected, FIELD_INTEGER)},
+    {FIELD(health, load_samples, FIELD_INTEGER)},
+    {FIELD(health, throttled_samples, FIELD_INTEGER)},
+    {FIELD(health, throttle_reasons, FIELD_TEXT), FIELD_LIST},
+};
+RECORD(health);

@@ -1,0 +1,77 @@
+#include "report/stack.h"
+
+#include "os/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char digits[] = "0123456789";
+
+const struct module *system_module(const struct system *system, const char *name)
+{
+    LIST_EACH (const struct module, module, system->modules) {
+        if (text_equal(module->name, name))
+            return module;
+    }
+    return NULL;
+}
+
+const struct node *system_node(const struct system *system, const char *path)
+{
+    LIST_EACH (const struct node, node, system->nodes) {
+        if (text_equal(node->path, path))
+            return node;
+    }
+    return NULL;
+}
+
+const char *system_variable(const struct system *system, const char *name)
+{
+    LIST_EACH (const struct variable, variable, system->variables) {
+        if (text_equal(variable->name, name))
+            return variable->value;
+    }
+    return NULL;
+}
+
+const struct toolkit *system_toolkit(const struct system *system, const char *name)
+{
+    LIST_EACH (const struct toolkit, toolkit, system->toolkits) {
+        if (text_equal(toolkit->name, name))
+            return toolkit;
+    }
+    return NULL;
+}
+
+int64_t version_number(const char *version)
+{
+    static const long most[] = {99999, 999, 99999};
+    long parts[3] = {0};
+    for (size_t i = 0; version && i < COUNT_OF(parts) && strspn(version, digits); i++) {
+        char *end;
+        parts[i] = strtol(version, &end, 10);
+        if (parts[i] > most[i])
+            return 0;
+        version = *end == '.' ? end + 1 : NULL;
+    }
+    return VERSION(parts[0], parts[1], parts[2]);
+}
+
+const char *version_of_file(const char *path)
+{
+    const char *suffix = path ? strstr(os_file_name(path), ".so.") : NULL;
+    return suffix ? suffix + strlen(".so.") : NULL;
+}
+
+char *version_find(const char *text)
+{
+    while (text && *(text += strcspn(text, digits))) {
+        size_t length = strspn(text, digits), first = length;
+        while (text[length] == '.' && strspn(text + length + 1, digits))
+            length += 1 + strspn(text + length + 1, digits);
+        if (length > first && length < 32)
+            return text_format("%.*s", (int)length, text);
+        text += length;
+    }
+    return NULL;
+}

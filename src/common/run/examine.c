@@ -1,0 +1,139 @@
+/* For `doctor`: the libraries as the loader finds them, and the tools. Both run in a worker. */
+#include "run/station.h"
+
+#include "inspect/inspect.h"
+#include "os/console.h"
+#include "os/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct examination {
+    const struct run *run;
+    const struct backend *backend;
+    struct worker worker;
+};
+
+static void look_elsewhere(const struct run *run, const char *file, struct library *library)
+{
+    const struct system *system = &run->report->host.system;
+    if (library->needs)
+        library->needs_at = inspect_library_elsewhere(run->plan->root, system, library->needs);
+    if (library->status != LIBRARY_ABSENT)
+        return;
+    library->path = inspect_library_elsewhere(run->plan->root, system, file);
+    library->version = text_copy(version_of_file(library->path));
+    library->status = library->path ? LIBRARY_OFF_PATH : LIBRARY_ABSENT;
+}
+
+/* `part` is a sub-library's file, or NULL for the library itself. */
+static struct library probe(struct examination *examination, const struct library_entry *entry,
+                            const char *part)
+{
+    const struct backend *backend = examination->backend;
+    struct library library = {0};
+    struct fault fault = {0};
+    json_t *request = json_pack("{sssssi}", "do", "library", "backend", backend->name, "entry",
+                                (int)(entry - backend->catalog->libraries));
+    if (part)
+        json_object_set_new(request, "part", json_string(part));
+
+    run_progress(examination->run, entry->name, "loading");
+    if (worker_fetch(&examination->worker, request, &library_record, &library, &fault) !=
+        STATUS_OK) {
+        library.status = LIBRARY_BROKEN;
+        library.reason = fault_describe(&fault);
+    }
+    record_clear(&fault_record, &fault);
+    if (entry->suffixes)
+        look_elsewhere(examination->run, part ? part : phrase_format("%s.so*", entry->stem).at,
+                       &library);
+    library.name = text_copy(part ? part : entry->name);
+    library.part_of = part ? text_copy(entry->name) : NULL;
+    library.backend = text_copy(backend->name);
+    return library;
+}
+
+static void examine_library(struct examination *examination, const struct library_entry *entry)
+{
+    struct report *report = examination->run->report;
+    struct library library = probe(examination, entry, NULL);
+    if (library.status == LIBRARY_ABSENT || os_console_interrupted()) {
+        if (entry->suffixes && !os_console_interrupted())
+            text_list_add(&report->not_installed, "%s", entry->name);
+        record_clear(&library_record, &library);
+        return;
+    }
+    *LIST_ADD(report->libraries) = library;
+
+    text_list parts = {0};
+    const char *major = version_of_file(library.file);
+    text_list_split(&parts, library.status == LIBRARY_LOADED ? entry->parts : NULL, " ");
+    LIST_EACH (char *, part, parts) {
+        if (!text_equal(version_of_file(*part), major) || os_console_interrupted())
+            continue;
+        struct library sub_library = probe(examination, entry, *part);
+        *LIST_ADD(report->libraries) = sub_library;
+    }
+    text_list_free(&parts);
+}
+
+/* Code is never run from a saved machine, so there only PATH is searched. */
+static char *find_in_toolkits(const struct run *run, const char *name)
+{
+    LIST_EACH (const struct toolkit, toolkit, run->report->host.system.toolkits) {
+        char *path = text_format("%s/bin/%s", toolkit->path, name);
+        if (!*run->plan->root && os_file_exists(path))
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static void examine_tool(struct examination *examination, const struct tool_entry *entry)
+{
+    struct report *report = examination->run->report;
+    struct tool tool = {.path = os_file_find_program(entry->name)};
+    tool.off_path = !tool.path;
+    if (!tool.path)
+        tool.path = find_in_toolkits(examination->run, entry->name);
+    if (!tool.path) {
+        text_list_add(&report->not_installed, "%s", entry->name);
+        return;
+    }
+
+    struct fault fault = {0};
+    tool.name = text_copy(entry->name);
+    run_progress(examination->run, entry->name, "asking its version");
+    if (!entry->never_run)
+        worker_fetch(&examination->worker,
+                     json_pack("{ssso}", "do", "tool", "path", record_string(tool.path)),
+                     &tool_record, &tool, &fault);
+    record_clear(&fault_record, &fault);
+    *LIST_ADD(report->tools) = tool;
+}
+
+/* With no card of any vendor, whatever is installed is of interest. */
+static bool is_of_interest(const struct report *report, const struct runtime *runtime)
+{
+    bool any = false;
+    LIST_EACH (const struct runtime, other, report->backends)
+        any = any || other->has_hardware || other->status == BACKEND_OK;
+    return !any || runtime->has_hardware || runtime->status == BACKEND_OK;
+}
+
+void run_examine(const struct run *run)
+{
+    LIST_EACH (const struct runtime, runtime, run->report->backends) {
+        struct examination examination = {run, backend_find(runtime->name), {run->plan->timeout}};
+        const struct catalog *catalog = examination.backend->catalog;
+        if (!catalog || !is_of_interest(run->report, runtime) ||
+            runtime->fault.kind == STATUS_INTERNAL)
+            continue;
+        for (const struct library_entry *entry = catalog->libraries; entry->name; entry++)
+            examine_library(&examination, entry);
+        for (const struct tool_entry *entry = catalog->tools; entry->name; entry++)
+            examine_tool(&examination, entry);
+        worker_stop(&examination.worker, false);
+    }
+}

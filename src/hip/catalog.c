@@ -1,0 +1,25 @@
+/* The ROCm and DTK libraries and tools that `doctor` looks for. DTK numbers its files its own way.
+ */
+#include "hip/runtime.h"
+
+/* clang-format off */
+static const struct library_entry libraries[] = {
+    {"HIP", "libamdhip64", "7 6 5", BY_POINTER, "hipRuntimeGetVersion", PACKED_HIP},
+    {"hiprtc", "libhiprtc", "7 6 5", BY_PAIR, "hiprtcVersion"},
+    {"rocBLAS", "librocblas", "5 4 3 0", BY_STRING, "rocblas_get_version_string"},
+    {"MIOpen", "libMIOpen", "1", BY_SIZES, "miopenGetVersion"},
+    {"hipRAND", "libhiprand", "1", BY_POINTER, "hiprandGetVersion", PACKED_ROC},
+    {"rocSPARSE", "librocsparse", "1 0"}, /* Its version call needs a handle on a card. */
+    {"RCCL", "librccl", "1", BY_POINTER, "ncclGetVersion", PACKED_GROWING},
+    {NULL},
+};
+
+static const struct tool_entry tools[] = {
+    {"hipcc", "HIP compiler"},
+    {"rocprof", "ROCm profiler", true, VENDOR_AMD, .instead = "On a DCU, use DTK's hipprof."},
+    {"hipprof", "DTK profiler", true, VENDOR_HYGON, .instead = "On an AMD card, use rocprof."},
+    {NULL},
+};
+/* clang-format on */
+
+const struct catalog hip_catalog = {libraries, tools};

@@ -1,0 +1,376 @@
+"""Why there is no usable GPU: one broken machine for each cause, which is named alone."""
+
+import ctypes.util
+import os
+import shutil
+
+import pytest
+from harness import DTK, FAKES
+
+FIRST, SECOND = "0000:07:00.0", "0000:0a:00.0"
+SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+BANNER = "NVRM version: NVIDIA UNIX {} 570.124.04  Release Build\nGCC version:  gcc version 12.2.0"
+
+
+def server(lab, code=None):
+    """A whole NVIDIA install, but for what the case then breaks."""
+    machine = lab.use("server")
+    for node in ("nvidiactl", "nvidia-uvm", "nvidia0", "nvidia1"):
+        machine.file(f"dev/{node}")
+    machine.file("sys/module/nvidia_uvm/refcnt", 0)
+    machine.file("proc/driver/nvidia/version", BANNER.format("x86_64 Kernel Module "))
+    machine.file("proc/sys/kernel/osrelease", "6.1.0-9")
+    if code:
+        lab.cuda(2, fault=f"cuInit {code}")
+    return machine
+
+
+def without_module(lab, driver=None):
+    machine = server(lab)
+    for folder in ("sys/module", "proc/driver"):
+        shutil.rmtree(machine.root / folder)
+    for card in (FIRST, SECOND):
+        (machine.bus / card / "driver").unlink()
+        if driver:
+            machine.set(card, driver=driver)
+    return machine
+
+
+def libcuda_at(lab, path):
+    (lab.folder / path).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(FAKES / "cuda/libcuda.so.1", lab.folder / path)
+    lab.libraries["cuda"] = (lab.folder / path).parent
+    if not path.endswith(".so.1"):
+        (lab.libraries["cuda"] / "libcuda.so.1").symlink_to(lab.folder / path)
+
+
+def no_libcuda(lab):
+    if ctypes.util.find_library("cuda"):
+        pytest.skip("this machine has a CUDA driver")
+    del lab.libraries["cuda"]
+
+
+def no_hip_runtime(lab):
+    """CI has a real one, so the worker's loader is kept from the system's copy."""
+    source = """#define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <string.h>
+        static char text[4096], *(*real_error)(void);
+        void *dlopen(const char *name, int mode) {
+            void *(*real)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
+            real_error = dlsym(RTLD_NEXT, "dlerror");
+            strcpy(text, name && strstr(name, "libamdhip64") ? name : "");
+            return *text ? 0 : real(name, mode);
+        }
+        char *dlerror(void) {
+            if (*text)
+                return strcat(text, ": cannot open shared object file: No such file");
+            return real_error ? real_error() : 0;
+        }"""
+    lab.env["LD_PRELOAD"] = str(lab.library("hide.so", source))
+
+
+def wsl(lab):
+    lab.machine.file("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2")
+    lab.machine.file("usr/lib/wsl/lib/libcuda.so.1")
+    return lab.machine
+
+
+def dcu_node(lab):
+    lab.hip("dtk", 0)
+    return lab.use("hygon")
+
+
+CASES = []
+
+
+def cause(id, evidence):
+    def register(breaks):
+        CASES.append(pytest.param(breaks, id, evidence, id=breaks.__name__))
+
+    return register
+
+
+@cause("no-gpu-hardware", "/sys/bus/pci/devices")
+def empty_bus(lab):
+    pass
+
+
+@cause("gpu-off-bus", "all ones")
+def off_the_bus(lab):
+    machine = server(lab, 999)
+    machine.remove(SECOND)
+    (machine.bus / FIRST / "config").write_bytes(64 * b"\xff")
+
+
+@cause("bar-unassigned", FIRST)
+def no_address_space(lab):
+    server(lab).set(FIRST, resource=" ".join(3 * ["0x0000000000000000"]))
+
+
+@cause("driver-missing", "kernel 6.1.0-9 is absent")
+def kernel_updated(lab):
+    machine = without_module(lab)
+    machine.file("lib/modules/6.1.0-9/modules.dep", "kernel/fs/ext4.ko:")
+    machine.file(SECURE_BOOT, "\6\0\0\0\1")
+
+
+@cause("secure-boot", "SecureBoot is 1")
+def module_refused(lab):
+    machine = without_module(lab, "nouveau")
+    machine.file("lib/modules/6.1.0-9/modules.dep", "updates/dkms/nvidia.ko.zst:")
+    machine.file(SECURE_BOOT, "\6\0\0\0\1")
+
+
+@cause("nouveau-bound", FIRST)
+def nouveau(lab):
+    without_module(lab, "nouveau").file(SECURE_BOOT, "\6\0\0\0\0")
+
+
+@cause("vfio-bound", "vfio-pci")
+def reserved_for_a_guest(lab):
+    without_module(lab, "vfio-pci").remove(SECOND)
+
+
+@cause("driver-flavour", "proprietary")
+def blackwell_on_the_closed_module(lab):
+    server(lab).set(FIRST, device="0x2b85")
+
+
+@cause("driver-flavour", "open")
+def volta_on_the_open_module(lab):
+    machine = server(lab)
+    machine.set(FIRST, device="0x1db4")
+    machine.file("proc/driver/nvidia/version", BANNER.format("Open Kernel Module for x86_64 "))
+
+
+@cause("container-no-gpu", "/dev/nvidiactl: ENOENT")
+def container_without_gpus(lab):
+    machine = server(lab)
+    shutil.rmtree(machine.root / "dev")
+    machine.file(".dockerenv")
+
+
+@cause("libcuda-missing", "570.124.04")
+def split_package(lab):
+    server(lab)
+    no_libcuda(lab)
+
+
+@cause("stub-library", "stubs/libcuda.so.1")
+def stub(lab):
+    server(lab, 34)
+    libcuda_at(lab, "lib64/stubs/libcuda.so.1")
+
+
+@cause("driver-mismatch", "570.124.04; the library is")
+def updated_without_a_reboot(lab):
+    server(lab, 804)
+    libcuda_at(lab, "lib/libcuda.so.570.124.06")
+
+
+@cause("compat-library", "compat/libcuda.so.580.65.06")
+def compat_on_a_geforce(lab):
+    server(lab, 804)
+    libcuda_at(lab, "cuda/compat/libcuda.so.580.65.06")
+
+
+@cause("wsl-libcuda-shadowed", "not under /usr/lib/wsl")
+def linux_driver_in_wsl(lab):
+    wsl(lab).file("dev/dxg")
+
+
+@cause("driver-missing", "/dev/dxg: ENOENT")
+def windows_side_broken(lab):
+    wsl(lab)
+    libcuda_at(lab, "usr/lib/wsl/lib/libcuda.so.1")
+
+
+@cause("visible-devices", "CUDA_VISIBLE_DEVICES='./run.sh'")
+def variable_set_to_dollar_zero(lab):
+    (server(lab).root / "dev/nvidia-uvm").unlink()
+    lab.env["CUDA_VISIBLE_DEVICES"] = "./run.sh"
+
+
+@cause("visible-devices", "CUDA_VISIBLE_DEVICES=''")
+def variable_empty(lab):
+    server(lab)
+    lab.env["CUDA_VISIBLE_DEVICES"] = ""
+
+
+@cause("device-node-missing", "/dev/nvidia-uvm: ENOENT")
+def node_never_made(lab):
+    machine = server(lab, 999)
+    (machine.root / "dev/nvidia-uvm").unlink()
+    machine.file("sys/power/suspend_stats/success", 3)
+
+
+@cause("device-node-permission", "/dev/nvidiactl: EACCES; group")
+def node_closed(lab):
+    (server(lab).root / "dev/nvidiactl").chmod(0o060)
+
+
+@cause("device-node-permission", "/dev/nvmap: EACCES")
+def jetson_without_the_video_group(lab):
+    lab.machine.file("etc/nv_tegra_release")
+    lab.machine.file("dev/nvmap")
+    (lab.machine.root / "dev/nvmap").chmod(0)
+
+
+@cause("uvm-stale", "success is 3")
+def after_a_suspend(lab):
+    server(lab, 999).file("sys/power/suspend_stats/success", 3)
+
+
+@cause("uvm-hmm", "uvm_disable_hmm is N")
+def hmm(lab):
+    server(lab, 3).file("sys/module/nvidia_uvm/parameters/uvm_disable_hmm", "N")
+
+
+@cause("fabric-manager", "is not among the visible processes")
+def fabric_manager_stopped(lab):
+    machine = server(lab, 802)
+    machine.add("0000:c0:00.0", vendor="0x10de", device="0x22a3", **{"class": "0x068000"})
+    machine.file("proc/77/comm", "sshd")
+
+
+@cause("mig-enabled", "0 instances")
+def mig_without_instances(lab):
+    server(lab).remove(SECOND)
+    lab.steer("NVML", mig=7)
+
+
+@cause("device-error", "cuInit returned 802")
+def error_802_without_a_switch(lab):
+    server(lab, 802)
+
+
+@cause("device-error", "cuInit returned 999")
+def error_999_without_a_suspend(lab):
+    server(lab, 999)
+
+
+@cause("device-error", "cuInit returned 803")
+def error_803_with_matching_versions(lab):
+    server(lab, 803)
+    libcuda_at(lab, "lib/libcuda.so.570.124.04")
+
+
+@cause("driver-missing", "no hycu or hydcu")
+def dcu_without_its_module(lab):
+    machine = dcu_node(lab)
+    shutil.rmtree(machine.root / "sys/module")
+    for card in (FIRST, SECOND):
+        (machine.bus / card / "driver").unlink()
+
+
+@cause("container-no-gpu", "/dev/kfd: ENOENT")
+def dcu_container_without_devices(lab):
+    machine = dcu_node(lab)
+    (machine.root / "dev/kfd").unlink()
+    machine.file("run/.containerenv")
+
+
+@cause("device-node-permission", "/dev/kfd: EACCES")
+def not_in_the_render_group(lab):
+    (dcu_node(lab).root / "dev/kfd").chmod(0)
+
+
+@cause("kfd-skipped-card", "simd_count 0")
+def no_pcie_atomics(lab):
+    lab.use("own-switch").file("sys/class/kfd/kfd/topology/nodes/0/properties", "simd_count 0")
+
+
+@cause("wrong-runtime", "libamdhip64.so.6")
+def rocm_on_a_dcu(lab):
+    lab.use("hygon")
+
+
+@cause("wrong-runtime", "libgalaxyhip.so.5")
+def dtk_on_an_amd_card(lab):
+    lab.use("own-switch").file("dev/kfd")
+    lab.libraries["hip"] = lab.folder
+    (lab.folder / "libamdhip64.so.7").symlink_to(DTK / "lib/libamdhip64.so.5")
+
+
+@cause("hyhal-missing", "/opt/hyhal")
+def hyhal_not_mounted(lab):
+    shutil.rmtree(dcu_node(lab).root / "opt/hyhal/lib")
+
+
+@cause("visible-devices", "HIP_VISIBLE_DEVICES='5'")
+def dcu_out_of_range(lab):
+    dcu_node(lab)
+    lab.env["HIP_VISIBLE_DEVICES"] = "5"
+
+
+@cause("dtk-driver-mismatch", "DTK 23.10.1 at /opt/dtk-23.10.1; driver 6.3.30")
+def old_dtk_on_a_new_driver(lab):
+    dcu_node(lab).file("opt/dtk-23.10.1/.info/rocm_version", "23.10.1")
+
+
+@cause("dtk-env-missing", "DTK is at /opt/dtk-25.04")
+def env_sh_not_sourced(lab):
+    lab.use("hygon").file("opt/dtk-25.04/env.sh")
+    no_hip_runtime(lab)
+
+
+@cause("runtime-missing", "2 Hygon cards")
+def no_dtk(lab):
+    lab.use("hygon")
+    no_hip_runtime(lab)
+
+
+def as_a_user():
+    """Root gives up its power to override permissions."""
+    if os.getuid() == 0:
+        assert ctypes.CDLL(None).prctl(24, 1, 0, 0, 0) == 0
+
+
+@pytest.mark.parametrize("breaks, id, evidence", CASES)
+def test_the_cause_is_named_and_its_echoes_are_not(lab, breaks, id, evidence):
+    breaks(lab)
+    before = sorted(lab.machine.root.rglob("*"))
+    report = lab.report(preexec_fn=as_a_user)
+    assert (report["verdict"], report.found) == ("no-gpu", [(id, "fail")])
+    assert evidence in report.evidence(id) and report.finding(id)["fix"]
+    assert sorted(lab.machine.root.rglob("*")) == before
+
+
+def test_doctor_and_device_query_name_the_same_cause(lab):
+    server(lab, 999).file("sys/power/suspend_stats/success", 3)
+    assert lab.report("doctor").found[0] == ("uvm-stale", "fail")
+    assert "modprobe -r nvidia_uvm" in lab.run(program=[FAKES / "../../deviceQuery"]).stderr
+
+
+@pytest.mark.parametrize("asleep, id", [(False, "gpu-off-bus"), (True, "device-missing")])
+def test_one_card_of_two_off_the_bus(lab, asleep, id):
+    machine = server(lab)
+    (machine.bus / SECOND / "config").write_bytes(64 * b"\xff")
+    machine.file(f"sys/bus/pci/devices/{SECOND}/power/runtime_status", "suspended" * asleep)
+    lab.cuda()
+    assert lab.report("query").found == [(id, "fail")]
+
+
+def test_nvml_is_asked_by_address_which_card_is_lost(lab):
+    server(lab)
+    lab.cuda()
+    lab.steer("NVML", lost=SECOND)
+    assert lab.report("query").finding("gpu-off-bus")["device"] == SECOND
+
+
+@pytest.mark.parametrize(
+    "junk", [b"", b"\xff\0" * 9, b"9" * 3000000, b"9.9999999999999999999.9", None]
+)
+def test_garbled_files_are_unknown(lab, junk):
+    machine = server(lab, 999)
+    machine.file("usr/local/cuda/version.json")
+    machine.file("proc/driver/nvidia/params")
+    machine.file("proc/meminfo")
+    machine.file("sys/power/suspend_stats/success")
+    for path in [
+        p for p in machine.root.rglob("*") if p.is_file() and p.name not in ("vendor", "class")
+    ]:
+        path.unlink()
+        os.mkfifo(path) if junk is None else path.write_bytes(junk)
+    assert lab.report().found == [("device-error", "fail")]
