@@ -43,6 +43,12 @@ struct launch {
     unsigned blocks;
 };
 
+struct kernel_order {
+    const char *source;   /* one of the backend's own names */
+    const char *target;   /* NULL if unknown */
+    const char *compiler; /* the path of the tool of that name, if doctor found one */
+};
+
 /* A way to launch a kernel that is worth timing. */
 struct shape {
     unsigned depth;
@@ -88,7 +94,7 @@ struct backend {
 
     /* Appends the kernels' image from one source. Its failure, even a crash, is not the device's.
      */
-    enum status (*build_kernels)(const char *source, const char *target, struct text *image);
+    enum status (*build_kernels)(const struct kernel_order *order, struct text *image);
 
     /* Creates a context with its streams and marks. After a failure the worker ends. */
     enum status (*open)(int ordinal, void **context);

@@ -85,10 +85,9 @@ static enum status cpu_close(void *context)
     return STATUS_OK;
 }
 
-static enum status cpu_build_kernels(const char *source, const char *target, struct text *image)
+static enum status cpu_build_kernels(const struct kernel_order *order, struct text *image)
 {
-    (void)source;
-    (void)target;
+    (void)order;
     (void)image;
     return STATUS_OK;
 }

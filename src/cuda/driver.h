@@ -27,7 +27,7 @@ enum status cuda_can_reach(int ordinal, int peer, bool *can);
 
 extern const struct catalog cuda_catalog;
 extern const char *const cuda_kernel_sources[], *const cuda_toolkit_sources[];
-enum status cuda_build_kernels(const char *source, const char *target, struct text *image);
+enum status cuda_build_kernels(const struct kernel_order *order, struct text *image);
 
 enum status cuda_monitor(const char *pci, bool thorough, struct telemetry *telemetry);
 

@@ -2,7 +2,6 @@
 #include "cuda/driver.h"
 
 #include "kernel/embedded.h"
-#include "os/file.h"
 #include "vendor/compiler.h"
 #include "vendor/rtc.h"
 
@@ -45,25 +44,23 @@ static enum status compile_with_nvrtc(const char *target, struct text *image)
     return rtc_compile(&job, image);
 }
 
-static enum status compile_with_nvcc(const char *target, struct text *image)
+static enum status compile_with_nvcc(const struct kernel_order *order, struct text *image)
 {
-    char *path = os_file_find_program("nvcc");
-    struct phrase option = phrase_format("-arch=%s", target);
-    enum status status = compiler_run(
-        &(struct compiler_job){"nvcc", path, "-cubin", option.at, "kernels.cu", &cuda_source},
-        image);
-    free(path);
-    return status;
+    struct phrase option = phrase_format("-arch=%s", order->target);
+    struct compiler_job job = {"nvcc",    order->compiler, "-cubin",
+                               option.at, "kernels.cu",    &cuda_source};
+    return compiler_run(&job, image);
 }
 
-enum status cuda_build_kernels(const char *source, const char *target, struct text *image)
+enum status cuda_build_kernels(const struct kernel_order *order, struct text *image)
 {
+    const char *source = order->source, *target = order->target;
     if (text_equal(source, from_image))
         return take_embedded(&cuda_fatbin, "nvcc", image);
     if (text_equal(source, from_ptx))
         return take_embedded(&cuda_ptx, "clang", image);
     if (!target)
         return call_fail(STATUS_UNSUPPORTED, "the compute capability is unknown");
-    return text_equal(source, from_nvcc) ? compile_with_nvcc(target, image)
+    return text_equal(source, from_nvcc) ? compile_with_nvcc(order, image)
                                          : compile_with_nvrtc(target, image);
 }

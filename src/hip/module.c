@@ -42,8 +42,8 @@ static enum status compile_with_hiprtc(const char *target, struct text *code)
     return rtc_compile(&job, code);
 }
 
-/* The runtime's own, else the first on PATH. */
-static char *find_hipcc(void)
+/* The runtime's own, else a toolkit's, else the first on PATH. */
+static char *find_hipcc(const char *known)
 {
     static const char *const places[] = {"../bin", "../../bin"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
@@ -52,12 +52,12 @@ static char *find_hipcc(void)
             return path;
         free(path);
     }
-    return os_file_find_program("hipcc");
+    return known ? text_copy(known) : os_file_find_program("hipcc");
 }
 
-static enum status compile_with_hipcc(const char *target, struct text *image)
+static enum status compile_with_hipcc(const char *known, const char *target, struct text *image)
 {
-    char *path = find_hipcc();
+    char *path = find_hipcc(known);
     struct phrase option = phrase_format("--offload-arch=%s", target);
     enum status status = compiler_run(
         &(struct compiler_job){"hipcc", path, "--genco", option.at, "kernels.cpp", &hip_source},
@@ -66,15 +66,16 @@ static enum status compile_with_hipcc(const char *target, struct text *image)
     return status;
 }
 
-enum status hip_build_kernels(const char *source, const char *target, struct text *image)
+enum status hip_build_kernels(const struct kernel_order *order, struct text *image)
 {
+    const char *source = order->source, *target = order->target;
     if (!target)
         return call_fail(STATUS_UNSUPPORTED, "the card's target is unknown");
     struct phrase plain = phrase_format("%.*s", (int)strcspn(target, ":"), target);
     if (text_equal(source, from_hiprtc))
         return compile_with_hiprtc(target, image);
     if (text_equal(source, from_hipcc))
-        return compile_with_hipcc(plain.at, image);
+        return compile_with_hipcc(order->compiler, plain.at, image);
     if (text_equal(plain.at, target))
         return call_fail(STATUS_UNSUPPORTED, "the target has none");
     return compile_with_hiprtc(plain.at, image);

@@ -43,6 +43,6 @@ void hip_apply_amd_facts(struct device *device);
 
 extern const struct catalog hip_catalog;
 extern const char *const hip_kernel_sources[], *const hip_toolkit_sources[];
-enum status hip_build_kernels(const char *source, const char *target, struct text *image);
+enum status hip_build_kernels(const struct kernel_order *order, struct text *image);
 
 #endif

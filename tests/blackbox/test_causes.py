@@ -105,7 +105,10 @@ def off_the_bus(lab):
 
 @cause("bar-unassigned", FIRST)
 def no_address_space(lab):
-    server(lab).set(FIRST, resource=" ".join(3 * ["0x0000000000000000"]))
+    windows = "0x00000000fb000000 0x00000000fbffffff 0x40200\n" + 3 * "0x0000000000000000 "
+    machine = server(lab)
+    for card in (FIRST, SECOND):
+        machine.set(card, resource=windows)
 
 
 @cause("driver-missing", "kernel 6.1.0-9 is absent")
@@ -134,12 +137,15 @@ def reserved_for_a_guest(lab):
 
 @cause("driver-flavour", "proprietary")
 def blackwell_on_the_closed_module(lab):
-    server(lab).set(FIRST, device="0x2b85")
+    machine = server(lab)
+    machine.remove(SECOND)
+    machine.set(FIRST, device="0x2b85")
 
 
 @cause("driver-flavour", "open")
 def volta_on_the_open_module(lab):
     machine = server(lab)
+    machine.remove(SECOND)
     machine.set(FIRST, device="0x1db4")
     machine.file("proc/driver/nvidia/version", BANNER.format("Open Kernel Module for x86_64 "))
 
@@ -321,6 +327,46 @@ def no_dtk(lab):
     no_hip_runtime(lab)
 
 
+@cause("driver-mismatch", "570.124.04")
+def an_old_display_card_is_not_the_cause(lab):
+    machine = server(lab, 803)
+    machine.file("proc/driver/nvidia/version", BANNER.format("Open Kernel Module for x86_64 "))
+    machine.set(SECOND, device="0x128b", driver="nouveau")
+    libcuda_at(lab, "lib/libcuda.so.570.133.20")
+
+
+@cause("fabric-manager", "NVSwitch")
+def a_legitimate_compat_library_is_not_the_cause(lab):
+    server(lab, 802).file("proc/driver/nvidia-nvswitch/devices/0000:c0:00.0/information")
+    libcuda_at(lab, "cuda/compat/libcuda.so.580.65.06")
+
+
+@cause("device-node-missing", "/dev/nvidia-uvm")
+def a_uuid_is_not_blamed_first(lab):
+    (server(lab).root / "dev/nvidia-uvm").unlink()
+    lab.env["CUDA_VISIBLE_DEVICES"] = "GPU-0123"
+
+
+@cause("visible-devices", "GPU-0123")
+def a_uuid_is_blamed_last(lab):
+    server(lab)
+    lab.env["CUDA_VISIBLE_DEVICES"] = "GPU-0123"
+
+
+@cause("visible-devices", "given 1 such")
+def the_hosts_number_inside_a_container(lab):
+    machine = server(lab)
+    machine.file(".dockerenv")
+    (machine.root / "dev/nvidia0").unlink()
+    lab.env["CUDA_VISIBLE_DEVICES"] = "1"
+
+
+@cause("container-no-gpu", "/dev/dxg")
+def container_on_wsl(lab):
+    lab.machine.file("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2")
+    lab.machine.file(".dockerenv")
+
+
 def as_a_user():
     """Root gives up its power to override permissions."""
     if os.getuid() == 0:
@@ -374,3 +420,17 @@ def test_garbled_files_are_unknown(lab, junk):
         path.unlink()
         os.mkfifo(path) if junk is None else path.write_bytes(junk)
     assert lab.report().found == [("device-error", "fail")]
+
+
+def test_another_containers_lost_card_is_not_this_ones_trouble(lab):
+    machine = server(lab)
+    machine.file(".dockerenv")
+    (machine.root / "dev/nvidia1").unlink()
+    (machine.bus / SECOND / "config").write_bytes(64 * b"\xff")
+    lab.cuda()
+    assert lab.report("query").found == []
+
+
+def test_a_bus_that_cannot_be_read_is_not_called_empty(lab):
+    shutil.rmtree(lab.machine.root / "sys")
+    assert "cannot be read" in lab.report().evidence("no-gpu-hardware")

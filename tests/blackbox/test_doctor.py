@@ -249,7 +249,8 @@ def test_without_nvcc_the_proof_is_nvrtcs(lab):
     [
         ("env/lib/python3.12/site-packages/tensorrt_libs", "VIRTUAL_ENV", "info"),
         ("env/lib/python3.9/site-packages/nvidia/trt/lib", "CONDA_PREFIX", "info"),
-        ("env/lib", "CONDA_PREFIX", "warn"),
+        ("env/lib", "CONDA_PREFIX", "info"),
+        ("env/lib64", "CUDA_HOME", "warn"),
     ],
 )
 def test_not_installed_is_told_from_off_the_path(lab, folder, variable, severity):
@@ -410,9 +411,10 @@ def test_an_anonymous_report_names_nobody(lab, format):
     lab.cuda()
     lab.env.update(USER="wangfang", CUDA_VISIBLE_DEVICES="GPU-a0a1a2a3-a4a5-a6a7")
     lab.libraries["mine"] = lab.library("public/wangfang/lib/libnvinfer.so.8").parent
-    lab.libraries["dead"] = "/home/lilei/cuda"
+    lab.libraries["dead"] = "/home/lilei/a:/home/users/lilei/b:/mnt/c/Users/Li Lei/c:/data/zhao/d"
+    lab.env["SUDO_USER"] = "zhao"
     arguments = ["doctor", "--verbose", "--format", format, "--label", f"on {host}, by wangfang"]
-    secrets = re.compile(rf"wangfang|lilei|a0a1a2a3|\b{re.escape(host)}\b")
+    secrets = re.compile(rf"wangfang|lilei|Lei|zhao|a0a1a2a3|\b{re.escape(host)}\b")
     assert secrets.search(lab.run(*arguments).stdout)
     text = lab.run(*arguments, "--anonymous", "--output", "%h.txt").stdout
     assert not secrets.search(text) and "on HOST, by USER" in text and "Fake H100" in text
@@ -435,3 +437,50 @@ def test_an_overridden_target_is_mentioned(lab):
 def test_doctor_does_not_hide_a_card_that_spoils_data(lab):
     lab.cuda(spoil="copy 70000")
     assert trouble(doctor(lab)) == [("data-corrupt", "fail")]
+
+
+def test_only_the_active_environments_wheels_serve_a_framework(lab):
+    dcu_node(lab)
+    wheels = "lib/python3.10/site-packages/torch/lib"
+    for name in ("rocblas", "MIOpen", "hiprand", "rocsparse", "rccl"):
+        lab.machine.file(f"opt/conda/{wheels}/lib{name}.so")
+    lab.env["ROCM_PATH"] = "/opt/dtk"
+    assert trouble(doctor(lab)) == []
+    assert trouble(doctor(lab, "--for", "pytorch")) == [("library-off-path", "fail")]
+
+    (lab.machine.root / "opt/conda/lib").rename(lab.folder / "lib")
+    lab.script("python3", "")
+    assert trouble(doctor(lab, "--for", "pytorch")) == []
+
+
+def test_libraries_that_the_driver_cannot_run_do_not_serve_a_framework(lab):
+    lab.cuda(version=12060)
+    lab.libraries["mine"] = lab.library("lib/libcublas.so.14.1.0").parent
+    lab.library("lib/libcudnn.so.7.6.5")
+    found = trouble(doctor(lab, "--for", "paddle"))
+    assert {("driver-too-old", "fail"), ("library-missing", "fail")} <= set(found)
+
+
+def test_a_dcus_compiler_that_fails_without_env_sh_is_put_down_to_that(lab):
+    dcu_node(lab)
+    lab.script("hipcc", "echo 'clang: error: cannot find ROCm device library'; exit 1")
+    assert trouble(doctor(lab)) == [("dtk-env-missing", "fail")]
+    lab.env["ROCM_PATH"] = "/opt/dtk"
+    assert trouble(doctor(lab))[0] == ("toolkit-broken", "fail")
+
+
+def test_an_nvcc_that_is_off_path_is_proved_too(lab):
+    lab.cuda()
+    (lab.folder / "version.txt").write_text("CUDA Version 13.0.1")
+    lab.script("nvcc", "echo 'nvcc fatal : no host compiler'; exit 1")
+    lab.env.update(PATH="/nonexistent", CUDA_HOME=str(lab.folder))
+    report = doctor(lab, "--sysroot", "/")
+    assert "no host compiler" in report.evidence("toolkit-broken")
+    assert ("toolkit-off-path", "info") in report.found
+
+
+def test_an_nvml_that_does_not_match_the_module(lab):
+    lab.cuda()
+    lab.steer("NVML", fault="nvmlInit_v2 18")
+    assert trouble(doctor(lab)) == [("driver-mismatch", "warn")]
+    assert "nvmlInit_v2 returned 18" in lab.run("doctor").stdout

@@ -48,9 +48,10 @@ static enum exit_status run(struct options *options)
     deliver_progress(NULL, NULL);
 
     if (options->anonymous) {
-        char *user = os_host_user();
-        report_anonymize(&report, user);
-        free(user);
+        text_list users = {0};
+        os_host_users(&users);
+        report_anonymize(&report, &users);
+        text_list_free(&users);
     }
     if (complaint) {
         status = refuse(complaint);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /*
  * A vendor alone proves nothing: a Hygon host has hundreds of 1d94 bridges. Nor does a class: a
@@ -145,11 +146,14 @@ static bool is_off_bus(const char *folder)
     return off;
 }
 
-/* Each line of `resource` is a window's start, end and flags; a GPU always has the first. */
-static bool lacks_window(const char *folder)
+/* Each line of `resource` is a window's start, end and flags; a GPU always has the first, and
+ * NVIDIA's has the second, which is the large one. */
+static bool lacks_window(const char *folder, enum vendor vendor)
 {
     char *windows = sysfs_text(folder, "resource");
-    bool lacks = text_starts(windows, "0x0000000000000000 ");
+    static const char empty[] = "0x0000000000000000 ";
+    const char *second = windows && vendor == VENDOR_NVIDIA ? strchr(windows, '\n') : NULL;
+    bool lacks = text_starts(windows, empty) || (second && text_starts(second + 1, empty));
     free(windows);
     return lacks;
 }
@@ -175,7 +179,7 @@ void inspect_cards(const char *root, struct host *host)
                                       (unsigned)sysfs_number(folder, "device") & 0xffffU);
             card->driver = sysfs_link_name(folder, "driver");
             card->off_bus = is_off_bus(folder);
-            card->lacks_window = lacks_window(folder);
+            card->lacks_window = lacks_window(folder, card->vendor);
         }
         host->system.nvswitch = host->system.nvswitch || is_nvswitch(folder);
         free(folder);

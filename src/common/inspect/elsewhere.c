@@ -1,61 +1,101 @@
 /* Where a library may be installed although the loader does not look there. */
 #include "inspect/inspect.h"
 
+#include "inspect/sysfs.h"
 #include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const pip_folders[] = {
+    "/lib*/python3*/*-packages/nvidia/*/lib",
+    "/lib*/python3*/*-packages/tensorrt_libs",
+    "/lib*/python3*/*-packages/torch/lib",
+    NULL,
+};
+
+static const char *const plain_folders[] = {
+    "/lib64",       "/lib",         "/hip/lib",       "/targets/*/lib",
+    "/cuda*/lib64", "/cudnn*/lib*", "/TensorRT*/lib", NULL,
+};
+
+struct hunt {
+    const char *root, *file;
+    char *found;
+};
+
 /* Does nothing once something has been found. */
-static void look(const char *root, const char *prefix, const char *folders, const char *file,
-                 text_list *found)
+static void look(struct hunt *hunt, const char *root, const char *prefix,
+                 const char *const *folders)
 {
-    if (!prefix || !*prefix || found->count)
-        return;
-    char *start = text_format("%s%s", root, prefix), *pattern = text_format("%s/%s", folders, file);
-    os_file_glob(start, pattern, found);
-    LIST_EACH (char *, path, *found)
-        text_replace(path, text_copy(*path + strlen(root)));
-    free(pattern);
-    free(start);
-}
-
-static void look_in_prefix(const char *root, const char *prefix, const char *file, text_list *found)
-{
-    static const char *const folders[] = {
-        "/lib64",
-        "/lib",
-        "/hip/lib",
-        "/targets/*/lib",
-        "/cuda*/lib64",
-        "/cudnn*/lib*",
-        "/TensorRT*/lib",
-        "/lib*/python3*/*-packages/nvidia/*/lib",
-        "/lib*/python3*/*-packages/tensorrt_libs",
-        "/lib*/python3*/*-packages/torch/lib",
-        "/.local/lib/python3*/site-packages/nvidia/*/lib",
-    };
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        look(root, prefix, folders[i], file, found);
-}
-
-char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file)
-{
-    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH",
-                                            "HOME"};
-    static const char *const prefixes[] = {"/usr/local", "/opt", "/opt/conda", "/usr"};
-    text_list found = {0};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        look_in_prefix(root, getenv(variables[i]), file, &found);
-        look_in_prefix("", getenv(variables[i]), file, &found);
+    for (; prefix && *prefix && !hunt->found && *folders; folders++) {
+        text_list paths = {0};
+        char *start = text_format("%s%s", root, prefix);
+        char *pattern = text_format("%s/%s", *folders, hunt->file);
+        os_file_glob(start, pattern, &paths);
+        /* The names are sorted, so the last is the newest, with its whole version. */
+        if (paths.count)
+            hunt->found = text_copy(paths.at[paths.count - 1] + strlen(root));
+        text_list_free(&paths);
+        free(pattern);
+        free(start);
     }
-    LIST_EACH (const struct toolkit, toolkit, system->toolkits)
-        look_in_prefix(root, toolkit->path, file, &found);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        look_in_prefix(root, prefixes[i], file, &found);
+}
 
-    /* The names are sorted, so the last is the newest, with its whole version. */
-    char *path = found.count ? text_copy(found.at[found.count - 1]) : NULL;
-    text_list_free(&found);
+/* What the environment names is looked for in the saved machine, and then in the live one. */
+static void look_in_both(struct hunt *hunt, const char *prefix, const char *const *folders)
+{
+    look(hunt, hunt->root, prefix, folders);
+    look(hunt, "", prefix, folders);
+}
+
+/* The prefix of the Python that would run. Its link is not resolved: a venv's leads outside. */
+static char *prefix_of_python(void)
+{
+    char *path = os_file_find_program("python3");
+    for (int level = 0; path && level < 2; level++)
+        text_replace(&path, os_file_folder(path));
     return path;
+}
+
+static void look_in_active_environment(struct hunt *hunt)
+{
+    const char *venv = getenv("VIRTUAL_ENV"), *conda = getenv("CONDA_PREFIX"),
+               *home = getenv("HOME");
+    char *python = prefix_of_python();
+    char *user_site = home ? text_format("%s/.local", home) : NULL;
+
+    look_in_both(hunt, venv, pip_folders);
+    look_in_both(hunt, python, pip_folders);
+    if (sysfs_exists(python, "conda-meta"))
+        look_in_both(hunt, python, plain_folders);
+    if (!venv) {
+        look_in_both(hunt, conda, pip_folders);
+        look_in_both(hunt, conda, plain_folders);
+        look_in_both(hunt, user_site, pip_folders);
+        if (text_equal(python, "/usr")) /* The system's pip installs here. */
+            look(hunt, hunt->root, "/usr/local", pip_folders);
+    }
+    free(user_site);
+    free(python);
+}
+
+char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file,
+                                bool *in_environment)
+{
+    static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
+    static const char *const prefixes[] = {"/usr/local", "/opt", "/opt/conda", "/usr"};
+    struct hunt hunt = {root, file, NULL};
+    look_in_active_environment(&hunt);
+    *in_environment = hunt.found != NULL;
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        look_in_both(&hunt, getenv(variables[i]), plain_folders);
+    LIST_EACH (const struct toolkit, toolkit, system->toolkits)
+        look(&hunt, root, toolkit->path, plain_folders);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        look(&hunt, root, prefixes[i], plain_folders);
+        look(&hunt, root, prefixes[i], pip_folders);
+    }
+    return hunt.found;
 }

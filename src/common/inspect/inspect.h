@@ -31,8 +31,12 @@ void inspect_health(const char *root, const char *pci, struct health *health);
 /* Sets *hot if a sensor is at the driver's limit. False if none could be read. */
 bool inspect_is_overheating(const char *root, const struct device *device, bool *hot);
 
-/* A copy of the library off the loader's path, or NULL. `file` may hold wildcards. */
-char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file);
+/*
+ * A copy of the library off the loader's path, or NULL. `file` may hold wildcards. *in_environment
+ * says whether it belongs to the active Python or conda environment.
+ */
+char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file,
+                                bool *in_environment);
 
 /* Parts of the above. */
 void inspect_cards(const char *root, struct host *host);

@@ -205,7 +205,12 @@ void inspect_system(const char *root, struct host *host)
     system->processors = os_cpus_count();
     int64_t kibibytes = sysfs_field(root, "proc/meminfo", "MemTotal");
     system->memory_bytes = kibibytes > 0 && kibibytes < INT64_MAX >> 10 ? kibibytes << 10 : 0;
-    if (!sysfs_exists(root, "sys/bus/pci/devices") && !system->wsl && !system->jetson)
+    /* A container's or a job's limit counts, and so does what others have taken. */
+    if (!*root)
+        system->memory_bytes = (int64_t)os_memory_available();
+    system->bus_unread =
+        !sysfs_exists(root, "sys/bus/pci/devices") && !system->wsl && !system->jetson;
+    if (system->bus_unread)
         text_list_add(&system->unread, "the PCI bus, /sys/bus/pci/devices");
 
     find_modules(root, host);

@@ -15,15 +15,37 @@ bool node_fails(const struct inquiry *inquiry, const char *path, const char *err
     return node && text_equal(node->error, error);
 }
 
+const struct card *all_cards(const struct inquiry *inquiry,
+                             bool (*has_fault)(const struct inquiry *, const struct card *))
+{
+    const struct card *first = NULL;
+    LIST_EACH (const struct card, card, inquiry->report->host.cards) {
+        if (card->vendor != inquiry->vendor || !card_is_given(card))
+            continue;
+        if (!has_fault(inquiry, card))
+            return NULL;
+        first = first ? first : card;
+    }
+    return first;
+}
+
+static bool names_uuid(const char *value, int cards)
+{
+    (void)cards;
+    return text_starts(value, "GPU-") || text_starts(value, "MIG-");
+}
+
 /* Parsing stops at the first entry that names no card, so only the first can hide them all. */
-static bool shows_no_card(const char *value, int cards)
+static bool names_no_card(const char *value, int cards)
 {
     char *end;
     long index = strtol(value, &end, 10);
-    return end == value || (*end && *end != ',') || index < 0 || (cards > 0 && index >= cards);
+    return !names_uuid(value, cards) &&
+           (end == value || (*end && *end != ',') || index < 0 || (cards > 0 && index >= cards));
 }
 
-struct finding *check_visible_devices(const struct inquiry *inquiry)
+static struct finding *check_variables(const struct inquiry *inquiry,
+                                       bool (*hides)(const char *, int), const char *summary)
 {
     static const char *const names[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                                         "ROCR_VISIBLE_DEVICES"};
@@ -33,14 +55,30 @@ struct finding *check_visible_devices(const struct inquiry *inquiry)
     for (size_t i = 0; i < (nvidia ? 1 : COUNT_OF(names)); i++) {
         const char *value = system_variable(inquiry->system, names[i]);
         /* HIP reads CUDA's variable too, and takes an empty one as unset. */
-        if (!value || !shows_no_card(value, inquiry->cards) ||
+        if (!value || !hides(value, inquiry->given) ||
             (!nvidia && i == 0 && (!*value || !inquiry->present)))
             continue;
-        return seen(accuse(inquiry, "visible-devices", phrase_format("unset %s", names[i]).at,
-                           "A variable hides every card."),
-                    "%s='%s', and %d such cards are on the bus", names[i], value, inquiry->cards);
+        struct finding *finding = seen(
+            accuse(inquiry, "visible-devices", phrase_format("unset %s", names[i]).at, summary),
+            "%s='%s'", names[i], value);
+        return inquiry->given
+                   ? seen(finding, "this process was given %d such cards, numbered from 0",
+                          inquiry->given)
+                   : finding;
     }
     return NULL;
+}
+
+struct finding *check_visible_devices(const struct inquiry *inquiry)
+{
+    return check_variables(inquiry, names_no_card, "A variable hides every card.");
+}
+
+/* Whether a UUID is right cannot be told here, so this comes after every other check. */
+struct finding *check_visible_uuid(const struct inquiry *inquiry)
+{
+    return check_variables(inquiry, names_uuid,
+                           "The likely cause is a variable that names a card that is not here.");
 }
 
 static bool is_vendors_node(const struct node *node, enum vendor vendor)
@@ -78,16 +116,21 @@ struct finding *check_node_permission(const struct inquiry *inquiry)
     return NULL;
 }
 
+static bool lacks_window(const struct inquiry *inquiry, const struct card *card)
+{
+    (void)inquiry;
+    return card->lacks_window;
+}
+
 struct finding *check_address_window(const struct inquiry *inquiry)
 {
-    LIST_EACH (const struct card, card, inquiry->report->host.cards) {
-        if (card->vendor == inquiry->vendor && card->lacks_window)
-            return seen(accuse(inquiry, "bar-unassigned",
-                               "Turn on Above 4G Decoding and Resizable BAR in the firmware.",
-                               "The firmware gave the card no address space."),
-                        "/sys/bus/pci/devices/%s/resource starts with an empty window", card->pci);
-    }
-    return NULL;
+    const struct card *card = all_cards(inquiry, lacks_window);
+    if (!card)
+        return NULL;
+    return seen(accuse(inquiry, "bar-unassigned",
+                       "Turn on Above 4G Decoding and Resizable BAR in the firmware.",
+                       "The firmware gave the card no address space."),
+                "/sys/bus/pci/devices/%s/resource has an empty window", card->pci);
 }
 
 /* Causes that lie in one card. False if none is found. */
@@ -95,7 +138,8 @@ static bool explain_card(const struct inquiry *inquiry, const struct card *card)
 {
     struct report *report = inquiry->report;
     bool alone = report->devices.count == 0;
-    if (card->off_bus || card->health.lost) {
+    /* A card of another container or job is not this one's trouble. */
+    if ((card->off_bus || card->health.lost) && (alone || card_is_given(card))) {
         seen(finding_add(report, "gpu-off-bus", SEVERITY_FAIL, card->pci, off_bus_fix,
                          "The card has fallen off the bus."),
              "%s",
@@ -140,17 +184,17 @@ static bool explain_runtime(const struct inquiry *inquiry)
 static bool inquire(struct report *report, const struct runtime *runtime, enum vendor vendor)
 {
     bool alone = report->devices.count == 0;
-    struct inquiry inquiry = {report,
-                              &report->host.system,
-                              runtime,
-                              vendor,
-                              0,
-                              host_vendors(&report->host) & VENDOR_BIT(vendor),
-                              alone || runtime->status == BACKEND_ERROR ? SEVERITY_FAIL
-                                                                        : SEVERITY_WARN};
+    struct inquiry inquiry = {
+        .report = report,
+        .system = &report->host.system,
+        .runtime = runtime,
+        .vendor = vendor,
+        .present = host_vendors(&report->host) & VENDOR_BIT(vendor),
+        .severity = alone || runtime->status == BACKEND_ERROR ? SEVERITY_FAIL : SEVERITY_WARN};
     int explained = 0;
     LIST_EACH (const struct card, card, report->host.cards) {
         inquiry.cards += card->vendor == vendor;
+        inquiry.given += card->vendor == vendor && card_is_given(card);
         explained += card->vendor == vendor && !card->listed && explain_card(&inquiry, card);
     }
     if (runtime->status == BACKEND_OK || (explained > 0 && explained == inquiry.cards))
@@ -176,6 +220,13 @@ static void judge_no_hardware(struct report *report)
     if (!looked || found || (host_vendors(&report->host) & ~VENDOR_BIT(VENDOR_INTEL)) ||
         (report->devices.count > 0 && !report_is_doctor(report)) || report->interrupted)
         return;
+    if (system->bus_unread) {
+        seen(finding_add(report, "no-gpu-hardware", SEVERITY_WARN, NULL,
+                         "Run gpuvet where /sys is mounted.",
+                         "Whether there is a card cannot be told."),
+             "/sys/bus/pci/devices cannot be read");
+        return;
+    }
     seen(finding_add(
              report, "no-gpu-hardware", report->devices.count ? SEVERITY_INFO : SEVERITY_FAIL, NULL,
              report->host.virtual_machine

@@ -13,6 +13,7 @@ struct inquiry {
     const struct runtime *runtime;
     enum vendor vendor;
     int cards;    /* of that vendor, on the bus */
+    int given;    /* of those, to this process */
     bool present; /* it has a GPU here, on the bus or not */
     enum severity severity;
 };
@@ -28,7 +29,11 @@ struct finding *accuse(const struct inquiry *inquiry, const char *id, const char
                        const char *summary);
 
 /* Checks that both vendors' lists share. */
-cause_check check_visible_devices, check_node_permission, check_address_window;
+cause_check check_visible_devices, check_visible_uuid, check_node_permission, check_address_window;
+
+/* One of the cards that this process was given, if the fault is common to them all; else NULL. */
+const struct card *all_cards(const struct inquiry *inquiry,
+                             bool (*has_fault)(const struct inquiry *, const struct card *));
 
 /* Whether the node was looked for, and answered with that errno name. */
 bool node_fails(const struct inquiry *inquiry, const char *path, const char *error);

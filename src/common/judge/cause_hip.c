@@ -108,5 +108,6 @@ cause_check *const hip_checks[] = {
     check_visible_devices,
     check_hyhal,
     check_dtk_version,
+    check_visible_uuid,
     NULL,
 };

@@ -10,6 +10,8 @@ enum {
     NO_DEVICE = 100,
     OS_FAILED = 304,
     NOT_READY = 802,
+    MISMATCH = 803,
+    NOT_COMPATIBLE = 804,
     UNKNOWN = 999
 };
 
@@ -34,6 +36,7 @@ static struct finding *check_secure_boot(const struct inquiry *inquiry)
 {
     const struct system *system = inquiry->system;
     if (!lacks_module(inquiry) || !system->signatures_required ||
+        (inquiry->report->host.container && !system->nvidia_module_file) ||
         text_equal(system->nvidia_module_file, "absent"))
         return NULL;
     return seen(accuse(inquiry, "secure-boot",
@@ -45,20 +48,25 @@ static struct finding *check_secure_boot(const struct inquiry *inquiry)
                 system->nvidia_module_file ? system->nvidia_module_file : "unconfirmed");
 }
 
+static bool has_nouveau(const struct inquiry *inquiry, const struct card *card)
+{
+    /* With no module loaded, one card that nouveau holds is enough to keep it out. */
+    return text_equal(card->driver, "nouveau") ||
+           (lacks_module(inquiry) && system_module(inquiry->system, "nouveau"));
+}
+
 static struct finding *check_nouveau(const struct inquiry *inquiry)
 {
-    LIST_EACH (const struct card, card, inquiry->report->host.cards) {
-        if (!text_equal(card->driver, "nouveau"))
-            continue;
-        struct finding *finding =
-            accuse(inquiry, "nouveau-bound",
-                   "echo 'blacklist nouveau' | sudo tee /etc/modprobe.d/no-nouveau.conf\n"
-                   "sudo update-initramfs -u || sudo dracut -f   # then install NVIDIA's driver, "
-                   "and reboot",
-                   "The nouveau driver holds the card, and it has no CUDA.");
-        return seen(finding, "the driver of %s is nouveau", card->pci);
-    }
-    return NULL;
+    const struct card *card = all_cards(inquiry, has_nouveau);
+    if (!card)
+        return NULL;
+    return seen(accuse(inquiry, "nouveau-bound",
+                       "echo 'blacklist nouveau' | sudo tee /etc/modprobe.d/no-nouveau.conf\n"
+                       "sudo update-initramfs -u || sudo dracut -f   # then install NVIDIA's "
+                       "driver, and reboot",
+                       "The nouveau driver holds the card, and it has no CUDA."),
+                "nouveau is loaded; the driver of %s is %s", card->pci,
+                card->driver ? card->driver : "none");
 }
 
 static struct finding *check_module(const struct inquiry *inquiry)
@@ -79,15 +87,15 @@ static struct finding *check_module(const struct inquiry *inquiry)
 
 static struct finding *check_container(const struct inquiry *inquiry)
 {
-    if (!uses_module(inquiry) || !inquiry->report->host.container ||
-        !node_fails(inquiry, "/dev/nvidiactl", "ENOENT"))
+    const char *node = inquiry->system->wsl ? "/dev/dxg" : "/dev/nvidiactl";
+    if (!inquiry->report->host.container || !node_fails(inquiry, node, "ENOENT"))
         return NULL;
     return seen(accuse(inquiry, "container-no-gpu",
                        "Start it with `docker run --gpus all`, `podman run --device "
                        "nvidia.com/gpu=all` or `apptainer --nv`.\n"
                        "Never install a driver in the image.",
-                       "The host has an NVIDIA card, but this container was not given it."),
-                "/dev/nvidiactl: ENOENT");
+                       "This container was not given the host's GPU."),
+                "%s: ENOENT", node);
 }
 
 static struct finding *check_stub(const struct inquiry *inquiry)
@@ -103,7 +111,8 @@ static struct finding *check_stub(const struct inquiry *inquiry)
 static struct finding *check_wsl(const struct inquiry *inquiry)
 {
     const char *library = inquiry->runtime->library;
-    if (!inquiry->system->wsl)
+    /* A container's libcuda is mounted from the Windows driver store, under any name. */
+    if (!inquiry->system->wsl || inquiry->report->host.container)
         return NULL;
     if (inquiry->present && library && !text_contains(library, "/usr/lib/wsl/"))
         return seen(accuse(inquiry, "wsl-libcuda-shadowed",
@@ -147,6 +156,12 @@ static struct finding *check_versions(const struct inquiry *inquiry)
     const char *loaded = module && module->version ? module->version : "unknown";
     struct finding *finding = NULL;
     if (inquiry->runtime->status != BACKEND_ERROR)
+        return NULL;
+    /* On data-centre cards a newer one is legitimate, and then not to blame for other errors. */
+    bool unsuited = code_of(inquiry) == MISMATCH || code_of(inquiry) == NOT_COMPATIBLE ||
+                    (version_number(version) >= VERSION(100, 0, 0) &&
+                     version_number(version) < version_number(loaded));
+    if (text_contains(library, "/compat/") && !unsuited)
         return NULL;
     if (text_contains(library, "/compat/"))
         finding = accuse(inquiry, "compat-library",
@@ -217,25 +232,27 @@ static struct finding *check_uvm(const struct inquiry *inquiry)
 }
 
 /* PCI ids rise with the generations. */
+static bool has_wrong_flavour(const struct inquiry *inquiry, const struct card *card)
+{
+    enum { FIRST_TURING = 0x1e00, FIRST_BLACKWELL = 0x2900, UNREAD = 0xffff };
+    long id = strtol(strchr(card->model, ':') + 1, NULL, 16);
+    if (text_equal(inquiry->system->nvidia_flavour, "open"))
+        return id < FIRST_TURING;
+    return inquiry->system->nvidia_flavour && id >= FIRST_BLACKWELL && id != UNREAD;
+}
+
 static struct finding *check_flavour(const struct inquiry *inquiry)
 {
-    enum { FIRST_TURING = 0x1e00, FIRST_BLACKWELL = 0x2900 };
     const char *flavour = inquiry->system->nvidia_flavour;
-    LIST_EACH (const struct card, card, inquiry->report->host.cards) {
-        long id = strtol(strchr(card->model, ':') + 1, NULL, 16);
-        bool wants_open =
-            text_equal(flavour, "proprietary") && id >= FIRST_BLACKWELL && id < 0xffff;
-        if (card->vendor == VENDOR_NVIDIA &&
-            (wants_open || (text_equal(flavour, "open") && id < FIRST_TURING)))
-            return seen(
-                accuse(inquiry, "driver-flavour",
-                       wants_open
-                           ? "Install the open module: nvidia-open, or nvidia-driver-NNN-open."
-                           : "Install the proprietary module: nvidia-driver-NNN, without -open.",
+    const struct card *card = all_cards(inquiry, has_wrong_flavour);
+    if (!card)
+        return NULL;
+    return seen(accuse(inquiry, "driver-flavour",
+                       text_equal(flavour, "open")
+                           ? "Install the proprietary module: nvidia-driver-NNN, without -open."
+                           : "Install the open module: nvidia-open, or nvidia-driver-NNN-open.",
                        "This flavour of the kernel module does not drive the card."),
                 "the module is the %s one, and %s is %s", flavour, card->pci, card->model);
-    }
-    return NULL;
 }
 
 cause_check *const nvidia_checks[] = {
@@ -254,5 +271,6 @@ cause_check *const nvidia_checks[] = {
     check_nodes,
     check_fabric_manager,
     check_uvm,
+    check_visible_uuid,
     NULL,
 };

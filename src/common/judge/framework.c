@@ -73,6 +73,25 @@ static void judge_needs(struct report *report, const struct framework *framework
     finding->evidence = missing;
 }
 
+/* A library that is present may still be of no use. */
+static void judge_library_versions(struct report *report, const struct device *device)
+{
+    const char *level = property_text(device->properties, PROP_RUNTIME_VERSION);
+    const struct library *blas = report_library(report, "cuBLAS"),
+                         *dnn = report_library(report, "cuDNN");
+    if (blas && level &&
+        VERSION_MAJOR(version_number(blas->version)) > VERSION_MAJOR(version_number(level)) &&
+        !report_has_finding(report, "driver-too-old"))
+        seen(finding_add(report, "driver-too-old", SEVERITY_FAIL, NULL,
+                         "Update the driver, or install the libraries for its CUDA version.",
+                         "The driver is too old for the installed libraries."),
+             "cuBLAS at %s is %s; the driver supports CUDA %s", blas->path, blas->version, level);
+    if (dnn && version_number(dnn->version) && version_number(dnn->version) < VERSION(8, 0, 0))
+        seen(finding_add(report, "library-missing", SEVERITY_FAIL, NULL, "Install cuDNN 9.",
+                         "Current builds need cuDNN 8 or later."),
+             "%s is %s", dnn->path, dnn->version);
+}
+
 static bool suits_every_card(const struct report *report, int64_t version)
 {
     bool too_new;
@@ -152,8 +171,10 @@ void judge_framework(struct report *report, const struct framework *framework)
                         *amd = report_device_of(report, VENDOR_AMD);
     const struct toolkit *dtk = system_toolkit(&report->host.system, "DTK");
     judge_needs(report, framework);
-    if (nvidia)
+    if (nvidia) {
+        judge_library_versions(report, nvidia);
         advise_cuda_build(report, framework, nvidia);
+    }
     if (dcu)
         seen(finding_add(
                  report, "framework-build", SEVERITY_INFO, NULL, NULL,

@@ -5,10 +5,11 @@
 
 #include <stdlib.h>
 
-/* A framework's wheels find their own libraries, without the loader's help. */
-static bool is_in_wheel(const struct library *library)
+/* Packages of pip and conda find their own libraries, without the loader's help. */
+static bool is_packaged(const struct library *library)
 {
-    return text_contains(library->path, "-packages/");
+    return library->in_environment || text_contains(library->path, "-packages/") ||
+           text_contains(library->path, "conda");
 }
 
 static char *fix_by_adding(const char *file)
@@ -33,21 +34,23 @@ static void report_off_path(struct report *report, const struct criteria *criter
 {
     if (text_equal(library->backend, "hip") && report_has_finding(report, "dtk-env-missing"))
         return;
-    bool in_wheel = is_in_wheel(library);
-    enum severity severity = in_wheel ? SEVERITY_INFO : severity_for(criteria, library);
+    /* Another environment's copy harms nobody, but does not help the framework either. */
+    enum severity severity = severity_for(criteria, library);
+    bool harmless = library->in_environment || (is_packaged(library) && severity != SEVERITY_FAIL);
+    severity = harmless ? SEVERITY_INFO : severity;
     char *fix = fix_by_adding(library->path);
     struct finding *finding = NULL;
     LIST_EACH (struct finding, earlier, report->findings) {
         if (text_equal(earlier->id, "library-off-path") &&
-            (in_wheel ? text_contains(earlier->summary, "pip") : text_equal(earlier->fix, fix)))
+            (harmless ? earlier->severity == SEVERITY_INFO
+                      : earlier->severity != SEVERITY_INFO && text_equal(earlier->fix, fix)))
             finding = earlier;
     }
     if (!finding)
-        finding = finding_add(
-            report, "library-off-path", severity, NULL, fix, "%s",
-            in_wheel
-                ? "These are installed by pip, where only the packages that asked for them look."
-                : "These are installed, but not where the loader looks.");
+        finding = finding_add(report, "library-off-path", severity, NULL, fix, "%s",
+                              harmless ? "These belong to pip or conda, whose own packages find "
+                                         "them; other programs do not."
+                                       : "These are installed, but not where the loader looks.");
     finding->severity = GREATER(finding->severity, severity);
     seen(finding, "%s: %s", library->name, library->path);
     free(fix);

@@ -150,8 +150,9 @@ struct finding *judge_dtk_against_driver(struct report *report, enum severity se
                 {"6.3.30", "26.04", "26.04"}};
     const struct toolkit *dtk = system_toolkit(&report->host.system, "DTK");
     const struct module *module = host_driver(&report->host, VENDOR_HYGON);
-    int64_t release = dtk ? version_number(dtk->version) : 0,
-            driver = module ? version_number(module->version) : 0;
+    if (!dtk || !module)
+        return NULL;
+    int64_t release = version_number(dtk->version), driver = version_number(module->version);
     release = VERSION(VERSION_MAJOR(release), VERSION_MINOR(release), 0);
     size_t row = COUNT_OF(rows);
     while (row > 0 && driver < version_number(rows[row - 1].driver))
@@ -179,11 +180,18 @@ struct finding *judge_dtk_against_driver(struct report *report, enum severity se
 static void judge_dcu_setup(struct report *report, const struct criteria *criteria)
 {
     const struct runtime *runtime = report_backend(report, "hip");
-    if (!runtime || !report_device_of(report, VENDOR_HYGON))
+    const struct device *dcu = report_device_of(report, VENDOR_HYGON);
+    if (!runtime || !dcu)
         return;
+    /* Without the loader's path a framework does not start; without ROCM_PATH nothing compiles. */
     if (runtime->off_path)
-        seen(judge_dtk_environment(report, SEVERITY_WARN), "the loader does not find %s",
-             runtime->library);
+        seen(judge_dtk_environment(report, criteria->framework || dcu->compiler_failure
+                                               ? SEVERITY_FAIL
+                                               : SEVERITY_WARN),
+             "the loader does not find %s", runtime->library);
+    else if (dcu->compiler_failure && !system_variable(&report->host.system, "ROCM_PATH"))
+        seen(judge_dtk_environment(report, SEVERITY_FAIL), "ROCM_PATH is not set; %s",
+             dcu->compiler_failure);
     else if (criteria->framework && !system_variable(&report->host.system, "ROCM_PATH"))
         seen(judge_dtk_environment(report, SEVERITY_WARN), "ROCM_PATH is not set");
     judge_dtk_against_driver(report, SEVERITY_WARN);

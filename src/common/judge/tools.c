@@ -7,6 +7,8 @@
 
 static const double slow_start_seconds = 5;
 
+enum { NVML_VERSION_MISMATCH = 18 };
+
 static bool supports(const struct tool_entry *entry, const struct tool *tool,
                      const struct device *device)
 {
@@ -57,9 +59,11 @@ static bool came_from_toolkit(const struct backend *backend, const struct device
 static void judge_proof(struct report *report, const struct backend *backend,
                         const struct device *device)
 {
-    bool explained = report_has_finding(report, "driver-too-old") ||
-                     report_has_finding(report, "toolkit-drops-gpu") ||
-                     report_has_finding(report, "toolkit-predates-gpu");
+    bool explained =
+        report_has_finding(report, "driver-too-old") ||
+        report_has_finding(report, "toolkit-drops-gpu") ||
+        report_has_finding(report, "toolkit-predates-gpu") ||
+        (device->vendor == VENDOR_HYGON && report_has_finding(report, "dtk-env-missing"));
     if (device->compiler_failure && !explained)
         seen(finding_add(report, "toolkit-broken", SEVERITY_FAIL, device->id,
                          "Mend what the compiler names. Often that is a missing or too new g++, or "
@@ -91,6 +95,12 @@ static void judge_settings(struct report *report)
         seen(finding_add(report, "target-overridden", SEVERITY_INFO, NULL, NULL,
                          "The card runs code that was built for another target."),
              "HSA_OVERRIDE_GFX_VERSION=%s", override);
+    if (cuda && cuda->status == BACKEND_OK && cuda->monitor_fault.code == NVML_VERSION_MISMATCH)
+        seen(finding_add(
+                 report, "driver-mismatch", SEVERITY_WARN, NULL,
+                 "sudo reboot   # if it persists, reinstall the driver's packages at one version",
+                 "CUDA works, but NVML does not match the kernel module, so nvidia-smi fails."),
+             "%s %s", cuda->monitor_fault.call, cuda->monitor_fault.message);
     if (cuda && cuda->status == BACKEND_OK && cuda->start_seconds > slow_start_seconds)
         seen(finding_add(report, "slow-start", SEVERITY_INFO, NULL,
                          "sudo systemctl enable --now nvidia-persistenced",

@@ -2,15 +2,18 @@
 #ifndef GPUVET_OS_HOST_H
 #define GPUVET_OS_HOST_H
 
-#include <stddef.h>
+#include "base/text.h"
+
 #include <stdint.h>
 
 char *os_host_name(void);
-char *os_host_system(void); /* "Linux 6.1.0" */
-char *os_host_kernel(void); /* "6.1.0" */
-char *os_host_user(void);
+char *os_host_system(void);  /* "Linux 6.1.0" */
+char *os_host_kernel(void);  /* "6.1.0" */
 char *os_host_machine(void); /* "x86_64" */
 char *os_host_cpu_name(void);
+
+/* Appends each name that the user goes by. */
+void os_host_users(text_list *names);
 
 /* The total size of the processors' caches of one level, or 0. */
 uint64_t os_host_cache_bytes(unsigned level);

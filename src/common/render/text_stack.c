@@ -49,6 +49,12 @@ static void put_drivers(struct pen *pen, const struct report *report)
             put_row(pen, &layer, runtime->name, level, runtime->library);
             pen_end_line(pen);
         }
+        if (level && runtime->monitor_fault.kind != STATUS_OK) {
+            char *why = fault_describe(&runtime->monitor_fault);
+            put_row(pen, &layer, "its monitor", "unusable", why);
+            pen_end_line(pen);
+            free(why);
+        }
     }
 }
 

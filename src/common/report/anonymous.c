@@ -5,7 +5,8 @@
 #include <string.h>
 
 struct secrets {
-    const char *host, *short_host, *user;
+    const char *host, *short_host;
+    const text_list *users;
 };
 
 /* These hold gpuvet's own vocabulary, which a host called "gpu" or "cuda" must not disturb. */
@@ -54,11 +55,20 @@ static size_t find_secret(const char *text, const char *at, const struct secrets
         (length = whole_word(at, secrets->short_host)) > 0)
         return length;
 
-    /* Anybody's home folder; and the user's own name anywhere, unless it is the common word. */
+    /* Anybody's home folder; and the user's own names anywhere, but for the common word. */
+    static const char *const homes[] = {"/home/", "/users/", "/Users/"};
     *blank = "USER";
-    if (before >= 6 && text_starts(at - 6, "/home/"))
-        return strcspn(at, "/: ");
-    return text_equal(secrets->user, "root") ? 0 : whole_word(at, secrets->user);
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        size_t home = strlen(homes[i]);
+        if (before >= home && text_starts(at - home, homes[i]) && !text_starts(at, "users/"))
+            return strcspn(at, strchr(at, '/') ? "/:" : ": ");
+    }
+    LIST_EACH (char *, user, *secrets->users) {
+        length = text_equal(*user, "root") ? 0 : whole_word(at, *user);
+        if (length > 0)
+            return length;
+    }
+    return 0;
 }
 
 static void scrub_string(json_t *string, const struct secrets *secrets)
@@ -87,7 +97,7 @@ static void scrub(json_t *json, const struct secrets *secrets)
     }
 }
 
-void report_anonymize(struct report *report, const char *user)
+void report_anonymize(struct report *report, const text_list *users)
 {
     char *host = report->host.name;
     char *short_host = host ? text_format("%.*s", (int)strcspn(host, "."), host) : NULL;
@@ -97,7 +107,7 @@ void report_anonymize(struct report *report, const char *user)
 
     /* Through the JSON form, so that no member, now or later, can be forgotten. */
     json_t *json = record_write(&report_record, report);
-    scrub(json, &(struct secrets){host, short_host, user});
+    scrub(json, &(struct secrets){host, short_host, users});
     record_clear(&report_record, report);
     record_read(&report_record, json, report);
     json_decref(json);

@@ -4,8 +4,9 @@
 
 #include "report/report.h"
 
-/* Removes the host's name and UUIDs, and blanks them and the user's name wherever text quotes them.
+/* Removes the host's name and UUIDs, and blanks them and the users' names wherever text quotes
+ * them.
  */
-void report_anonymize(struct report *report, const char *user);
+void report_anonymize(struct report *report, const text_list *users);
 
 #endif

@@ -121,6 +121,11 @@ bool report_has_finding(const struct report *report, const char *id)
     return false;
 }
 
+bool card_is_given(const struct card *card)
+{
+    return !card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES");
+}
+
 unsigned host_vendors(const struct host *host)
 {
     unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;

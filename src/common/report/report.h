@@ -77,6 +77,7 @@ struct runtime {
     double start_seconds;
     bool has_hardware; /* a GPU of a vendor that it serves is present */
     struct fault fault;
+    struct fault monitor_fault; /* why its management library gave nothing */
 };
 
 /* A root or downstream port with its child. */
@@ -196,6 +197,9 @@ bool device_is_named(const struct device *device, const char *name); /* id, addr
 bool device_is_gpu(const struct device *device);
 bool device_was_measured(const struct device *device); /* some test gave a figure */
 bool device_has_failed(const struct device *device);   /* some call or test went wrong */
+
+/* This process was given the card. A variable only chooses among those that it was given. */
+bool card_is_given(const struct card *card);
 
 /* The VENDOR_BITs of the machine's GPUs, hidden ones too. */
 unsigned host_vendors(const struct host *host);

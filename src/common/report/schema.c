@@ -57,6 +57,7 @@ static const struct field runtime_fields[] = {
     {FIELD(runtime, tried, FIELD_TEXT), FIELD_LIST},
     {FIELD(runtime, start_seconds, FIELD_REAL)},
     {FIELD(runtime, has_hardware, FIELD_FLAG)},
+    {FIELD(runtime, monitor_fault, FIELD_RECORD), .detail = &fault_record},
     {FIELD(runtime, fault, FIELD_RECORD), .detail = &fault_record},
 };
 RECORD(runtime);

@@ -36,6 +36,7 @@ static const struct field system_fields[] = {
     {FIELD(system, kernel, FIELD_TEXT)},
     {FIELD(system, wsl, FIELD_FLAG)},
     {FIELD(system, jetson, FIELD_FLAG)},
+    {FIELD(system, bus_unread, FIELD_FLAG)},
     {FIELD(system, modules, FIELD_RECORD), FIELD_LIST, &module_record},
     {FIELD(system, nvidia_flavour, FIELD_TEXT)},
     {FIELD(system, nvidia_module_file, FIELD_TEXT)},
@@ -68,6 +69,7 @@ static const struct field library_fields[] = {
     {FIELD(library, reason, FIELD_TEXT)},
     {FIELD(library, needs, FIELD_TEXT)},
     {FIELD(library, needs_at, FIELD_TEXT)},
+    {FIELD(library, in_environment, FIELD_FLAG)},
     {FIELD(library, has_plain_name, FIELD_FLAG)},
 };
 RECORD(library);

@@ -37,6 +37,7 @@ struct toolkit {
 struct system {
     char *kernel;
     bool wsl, jetson;
+    bool bus_unread;
     LIST(struct module) modules;
     char *nvidia_flavour;      /* "open" or "proprietary" */
     char *nvidia_module_file;  /* "present" or "absent", for the running kernel */
@@ -68,6 +69,7 @@ struct library {
     char *reason;
     char *needs;         /* the file that it depends on and that is missing */
     char *needs_at;      /* where that is, off the path */
+    bool in_environment; /* off the path, but in the active Python or conda environment */
     bool has_plain_name; /* it also loads by its name without a version, as some programs need */
 };
 

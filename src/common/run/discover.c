@@ -12,8 +12,7 @@ static unsigned vendors_given(const struct host *host)
 {
     unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
     LIST_EACH (const struct card, card, host->cards) {
-        /* A variable chooses among the cards; the driver must work all the same. */
-        if (!card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES"))
+        if (card_is_given(card))
             present |= VENDOR_BIT(card->vendor);
     }
     return present;

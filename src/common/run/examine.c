@@ -18,10 +18,12 @@ static void look_elsewhere(const struct run *run, const char *file, struct libra
 {
     const struct system *system = &run->report->host.system;
     if (library->needs)
-        library->needs_at = inspect_library_elsewhere(run->plan->root, system, library->needs);
+        library->needs_at =
+            inspect_library_elsewhere(run->plan->root, system, library->needs, &(bool){false});
     if (library->status != LIBRARY_ABSENT)
         return;
-    library->path = inspect_library_elsewhere(run->plan->root, system, file);
+    library->path =
+        inspect_library_elsewhere(run->plan->root, system, file, &library->in_environment);
     library->version = text_copy(version_of_file(library->path));
     library->status = library->path ? LIBRARY_OFF_PATH : LIBRARY_ABSENT;
 }
@@ -35,6 +37,10 @@ static struct library probe(struct examination *examination, const struct librar
     struct fault fault = {0};
     json_t *request = json_pack("{sssssi}", "do", "library", "backend", backend->name, "entry",
                                 (int)(entry - backend->catalog->libraries));
+    const struct toolkit *toolkit = system_toolkit(&examination->run->report->host.system, "CUDA");
+    if (toolkit)
+        json_object_set_new(request, "major",
+                            json_integer(VERSION_MAJOR(version_number(toolkit->version))));
     if (part)
         json_object_set_new(request, "part", json_string(part));
 

@@ -103,6 +103,9 @@ static enum status try_kernel_source(struct visit *visit, const char *name)
     struct worker *worker = &visit->station->worker;
     struct fault fault = {0};
     json_t *build = json_pack("{ssss}", "do", "build", "source", name);
+    const struct tool *tool = report_tool(visit->run->report, name);
+    if (tool)
+        json_object_set_new(build, "compiler", record_string(tool->path));
     json_object_set(build, "target", property_value(device->properties, PROP_TARGET));
 
     enum status status = STATUS_UNSUPPORTED;

@@ -83,8 +83,10 @@ struct run *run_begin(const struct plan *plan, struct report *report)
 void run_end(struct run *run)
 {
     run->report->interrupted = os_console_interrupted();
-    LIST_EACH (struct station, station, run->stations)
+    LIST_EACH (struct station, station, run->stations) {
         station_stop(station);
+        run->report->backends.at[station - run->stations.at].monitor_fault = station->monitor_fault;
+    }
     run->report->seconds = os_clock_now() - run->start;
     judge_report(run->report, &run->plan->criteria);
     free(run->stations.at);

@@ -67,15 +67,12 @@ enum status station_call(struct station *station, struct device *device, json_t 
 void station_monitor(struct station *station, const char *pci, bool thorough,
                      struct telemetry *telemetry)
 {
-    struct fault fault = {0};
-    if (!station->backend->monitor || station->monitor_lost || !pci)
+    if (!station->backend->monitor || station->monitor_fault.kind != STATUS_OK || !pci)
         return;
     station->monitor.timeout = LESSER(station->worker.timeout, longest_monitor_silence);
     json_t *request = json_pack("{sssssssb}", "do", "monitor", "backend", station->backend->name,
                                 "pci", pci, "thorough", thorough);
-    station->monitor_lost =
-        worker_fetch(&station->monitor, request, &telemetry_record, telemetry, &fault) != STATUS_OK;
-    record_clear(&fault_record, &fault);
+    worker_fetch(&station->monitor, request, &telemetry_record, telemetry, &station->monitor_fault);
 }
 
 void station_stop(struct station *station)

@@ -10,9 +10,9 @@ struct station {
     unsigned present; /* as backend->load takes it */
     int device_count;
     struct worker worker;
-    struct worker monitor; /* apart, so that its crash costs no measurement */
-    bool lost;             /* the runtime would not start again */
-    bool monitor_lost;
+    struct worker monitor;      /* apart, so that its crash costs no measurement */
+    bool lost;                  /* the runtime would not start again */
+    struct fault monitor_fault; /* once set, it is not asked again */
 };
 
 /* One run's state, shared by the files of this layer. */

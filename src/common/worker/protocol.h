@@ -11,13 +11,13 @@
  *   count                              -> count
  *   describe  ordinal                  -> struct device
  *   open      ordinal, device, method, [cpus] -> near
- *   build     source, [target]
+ *   build     source, [target], [compiler]
  *   kernels
  *   prove
  *   measure   test, bytes              -> struct result
  *   close
  *   monitor   backend, pci, thorough   -> struct telemetry
- *   library   backend, entry, [part]   -> struct library
+ *   library   backend, entry, [part], [major] -> struct library
  *   tool      path                     -> struct tool
  */
 #ifndef GPUVET_WORKER_PROTOCOL_H

@@ -145,8 +145,10 @@ static enum status serve_build(const json_t *request, json_t **reply)
     json_decref(built_for);
     free(image.at);
     image = (struct text){0};
-    enum status status =
-        backend->build_kernels(text_of(request, "source"), text_of(request, "target"), &image);
+    enum status status = backend->build_kernels(
+        &(struct kernel_order){text_of(request, "source"), text_of(request, "target"),
+                               text_of(request, "compiler")},
+        &image);
     built_for = status == STATUS_OK ? json_deep_copy(request) : NULL;
     return status;
 }
@@ -199,7 +201,7 @@ static enum status serve_library(const json_t *request, json_t **reply)
     struct library_entry entry = catalog->libraries[number_of(request, "entry")];
     if (part)
         entry.function = NULL; /* It would answer for the library that the part depends on. */
-    catalog_probe_library(&entry, part, &library);
+    catalog_probe_library(&entry, part, (int)number_of(request, "major"), &library);
     *reply = reply_with(&library_record, &library);
     return STATUS_OK;
 }

@@ -31,11 +31,14 @@ char *os_host_kernel(void)
     return text_copy(identity().release);
 }
 
-char *os_host_user(void)
+void os_host_users(text_list *names)
 {
-    const char *name = getenv("USER");
-    const struct passwd *account = name ? NULL : getpwuid(getuid());
-    return text_copy(account ? account->pw_name : name);
+    static const char *const variables[] = {"USER", "LOGNAME", "SUDO_USER"};
+    const struct passwd *account = getpwuid(getuid());
+    if (account)
+        text_list_add(names, "%s", account->pw_name);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        text_list_split(names, getenv(variables[i]), "");
 }
 
 char *os_host_machine(void)
