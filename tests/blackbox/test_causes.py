@@ -9,6 +9,8 @@ from harness import DTK, FAKES
 
 FIRST, SECOND = "0000:07:00.0", "0000:0a:00.0"
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+WINDOW = "0x0000004000000000 0x0000004000ffffff 0x000000000014220c"
+NO_WINDOW = " ".join(3 * ["0x0000000000000000"])
 BANNER = "NVRM version: NVIDIA UNIX {} 570.124.04  Release Build\nGCC version:  gcc version 12.2.0"
 
 
@@ -105,7 +107,7 @@ def off_the_bus(lab):
 
 @cause("bar-unassigned", FIRST)
 def no_address_space(lab):
-    windows = "0x00000000fb000000 0x00000000fbffffff 0x40200\n" + 3 * "0x0000000000000000 "
+    windows = "\n".join([WINDOW, NO_WINDOW, NO_WINDOW])
     machine = server(lab)
     for card in (FIRST, SECOND):
         machine.set(card, resource=windows)
@@ -365,6 +367,13 @@ def the_hosts_number_inside_a_container(lab):
 def container_on_wsl(lab):
     lab.machine.file("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2")
     lab.machine.file(".dockerenv")
+
+
+@cause("device-error", "cuInit returned 999")
+def the_upper_half_of_an_h100s_64_bit_window_is_not_the_cause(lab):
+    machine = server(lab, 999)
+    for card in (FIRST, SECOND):
+        machine.set(card, resource="\n".join(3 * [WINDOW, NO_WINDOW]))
 
 
 def as_a_user():

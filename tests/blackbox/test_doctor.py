@@ -334,6 +334,7 @@ def test_profilers(lab):
     lab.script("ncu", "echo 'Version 2025.3.1.0 (build 36398880)'")
     lab.script("nsys", "echo 'NVIDIA Nsight Systems version 2024.6.2.225-246235244400v0'")
     lab.script("nvvp", "touch window")
+    lab.script("cuda-gdb", "echo 'exec: cuda-gdb-python3.12-tui'; echo 'NVIDIA (R) cuda-gdb 12.8'")
     report = doctor(lab)
     tools = {t["name"]: (t.get("version"), t.get("unsupported")) for t in report["tools"]}
     assert tools == {
@@ -341,6 +342,7 @@ def test_profilers(lab):
         "ncu": ("2025.3.1.0", ["cuda:0"]),
         "nvprof": ("11.8.87", ["cuda:1"]),
         "nvvp": (None, ["cuda:1"]),
+        "cuda-gdb": ("12.8", None),
     }
     fixes = [f["fix"] for f in report["findings"] if f["id"] == "profiler-unsupported"]
     assert len(fixes) == 3 and "Nsight Systems" in fixes[1]

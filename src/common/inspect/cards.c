@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 /*
  * A vendor alone proves nothing: a Hygon host has hundreds of 1d94 bridges. Nor does a class: a
@@ -146,16 +145,21 @@ static bool is_off_bus(const char *folder)
     return off;
 }
 
-/* Each line of `resource` is a window's start, end and flags; a GPU always has the first, and
- * NVIDIA's has the second, which is the large one. */
+/*
+ * Each line of `resource` is a window's start, end and flags, and a 64-bit window takes two. So
+ * NVIDIA's large one is on the second line or, as on an H100, on the third.
+ */
 static bool lacks_window(const char *folder, enum vendor vendor)
 {
-    char *windows = sysfs_text(folder, "resource");
-    static const char empty[] = "0x0000000000000000 ";
-    const char *second = windows && vendor == VENDOR_NVIDIA ? strchr(windows, '\n') : NULL;
-    bool lacks = text_starts(windows, empty) || (second && text_starts(second + 1, empty));
-    free(windows);
-    return lacks;
+    bool empty[3] = {false};
+    text_list windows = {0};
+    char *lines = sysfs_text(folder, "resource");
+    text_list_split(&windows, lines, "\n");
+    for (size_t i = 0; i < COUNT_OF(empty) && i < windows.count; i++)
+        empty[i] = text_starts(windows.at[i], "0x0000000000000000 ");
+    text_list_free(&windows);
+    free(lines);
+    return empty[0] || (vendor == VENDOR_NVIDIA && empty[1] && empty[2]);
 }
 
 static bool is_nvswitch(const char *folder)

@@ -139,42 +139,43 @@ struct finding *judge_dtk_environment(struct report *report, enum severity sever
     return finding;
 }
 
+/* Hygon's table: the DTK releases for each driver, from that version on. */
+static const struct pairing {
+    const char *driver, *oldest, *newest;
+} pairings[] = {
+    {"5.6.25", "21.04", "22.04"},  {"5.11.40", "22.04", "23.04"}, {"5.16.18", "22.10", "23.04"},
+    {"5.16.29", "23.04", "23.10"}, {"6.2.26", "24.04", "25.04"},  {"6.3.8", "25.04", "25.04"},
+    {"6.3.30", "26.04", "26.04"},
+};
+
 struct finding *judge_dtk_against_driver(struct report *report, enum severity severity)
 {
-    /* Hygon's table. The highest row that the driver reaches applies. */
-    static const struct {
-        const char *driver, *oldest, *newest;
-    } rows[] = {{"5.6.25", "21.04", "22.04"},  {"5.11.40", "22.04", "23.04"},
-                {"5.16.18", "22.10", "23.04"}, {"5.16.29", "23.04", "23.10"},
-                {"6.2.26", "24.04", "25.04"},  {"6.3.8", "25.04", "25.04"},
-                {"6.3.30", "26.04", "26.04"}};
     const struct toolkit *dtk = system_toolkit(&report->host.system, "DTK");
     const struct module *module = host_driver(&report->host, VENDOR_HYGON);
-    if (!dtk || !module)
-        return NULL;
-    int64_t release = version_number(dtk->version), driver = version_number(module->version);
+    const struct pairing *pairing = NULL, *last = &pairings[COUNT_OF(pairings) - 1];
+    for (const struct pairing *row = pairings; module && row <= last; row++)
+        pairing = version_number(module->version) >= version_number(row->driver) ? row : pairing;
+
+    int64_t release = dtk ? version_number(dtk->version) : 0;
     release = VERSION(VERSION_MAJOR(release), VERSION_MINOR(release), 0);
-    size_t row = COUNT_OF(rows);
-    while (row > 0 && driver < version_number(rows[row - 1].driver))
-        row--;
-    /* Some version files hold HIP's number; and the table says nothing of releases after it. */
-    if (row-- == 0 || release < VERSION(21, 0, 0) ||
-        (release >= version_number(rows[row].oldest) &&
-         (release <= version_number(rows[row].newest) || row + 1 == COUNT_OF(rows))))
+    /* Some version files hold HIP's number instead. */
+    if (!dtk || !pairing || release < version_number(pairings[0].oldest))
+        return NULL;
+    /* The table says nothing of releases that came after it. */
+    bool too_new = pairing != last && release > version_number(pairing->newest);
+    if (!too_new && release >= version_number(pairing->oldest))
         return NULL;
 
     /* Working nodes are known with the next row's DTK. */
-    bool next = release > version_number(rows[row].newest) &&
-                release <= version_number(rows[row + 1].newest);
-    bool works = report_device_of(report, VENDOR_HYGON) != NULL;
-    return seen(finding_add(report, "dtk-driver-mismatch", next && works ? SEVERITY_INFO : severity,
-                            NULL,
-                            phrase_format("Use DTK %s, or the driver that goes with this DTK.",
-                                          rows[row].newest)
-                                .at,
+    if (too_new && release <= version_number(pairing[1].newest) &&
+        report_device_of(report, VENDOR_HYGON))
+        severity = SEVERITY_INFO;
+    struct phrase fix =
+        phrase_format("Use DTK %s, or the driver that goes with this DTK.", pairing->newest);
+    return seen(finding_add(report, "dtk-driver-mismatch", severity, NULL, fix.at,
                             "Hygon does not pair this DTK with this driver."),
                 "DTK %s at %s; driver %s, which is for DTK %s to %s", dtk->version, dtk->path,
-                module->version, rows[row].oldest, rows[row].newest);
+                module->version, pairing->oldest, pairing->newest);
 }
 
 static void judge_dcu_setup(struct report *report, const struct criteria *criteria)
