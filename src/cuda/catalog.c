@@ -5,7 +5,8 @@
 static const struct library_entry libraries[] = {
     /* The driver under the name that many programs open, which may be the toolkit's stub. */
     {"libcuda.so", "libcuda"},
-    {"cudart", "libcudart", "13 12 11.0 10.2 10.1", BY_POINTER, "cudaRuntimeGetVersion", PACKED_CUDA},
+    {"cudart", "libcudart", "13 12 11.0 10.2 10.1", BY_POINTER, "cudaRuntimeGetVersion",
+     PACKED_CUDA},
     {"NVRTC", "libnvrtc", "13 12 11.2 10.2 10.1", BY_PAIR, "nvrtcVersion"},
     {"cuBLAS", "libcublas", "13 12 11 10", BY_PROPERTY, "cublasGetProperty",
      .parts = "libcublasLt.so.11 libcublasLt.so.12 libcublasLt.so.13"},
@@ -24,7 +25,8 @@ static const struct library_entry libraries[] = {
     {NULL},
 };
 
-static const char successors[] = "Use Nsight Systems (nsys) for timelines, and Nsight Compute (ncu) for counters.";
+static const char successors[] =
+    "Use Nsight Systems (nsys) for timelines, and Nsight Compute (ncu) for counters.";
 static const char older[] = "Use the one from a CUDA 12 toolkit, or an older one.";
 
 static const struct tool_entry tools[] = {

@@ -7,18 +7,18 @@
  * failed.
  *
  *   hello     version
- *   load      backend, present         -> struct runtime
- *   count                              -> count
- *   describe  ordinal                  -> struct device
- *   open      ordinal, device, method, [cpus] -> near
+ *   load      backend, present                 -> struct runtime
+ *   count                                      -> count
+ *   describe  ordinal                          -> struct device
+ *   open      ordinal, device, method, [cpus]  -> near
  *   build     source, [target], [compiler]
  *   kernels
  *   prove
- *   measure   test, bytes              -> struct result
+ *   measure   test, bytes                      -> struct result
  *   close
- *   monitor   backend, pci, thorough   -> struct telemetry
- *   library   backend, entry, [part], [major] -> struct library
- *   tool      path                     -> struct tool
+ *   monitor   backend, pci, thorough           -> struct telemetry
+ *   library   backend, entry, [part], [major]  -> struct library
+ *   tool      path                             -> struct tool
  */
 #ifndef GPUVET_WORKER_PROTOCOL_H
 #define GPUVET_WORKER_PROTOCOL_H
