@@ -18,3 +18,12 @@ bool backend_is_for_gpus(const struct backend *backend)
 {
     return backend->vendors != VENDOR_BIT(VENDOR_CPU);
 }
+
+bool backend_proves_toolkit(const struct backend *backend, const char *source)
+{
+    for (const char *const *each = backend->toolkit_sources; each && *each; each++) {
+        if (text_equal(*each, source))
+            return true;
+    }
+    return false;
+}

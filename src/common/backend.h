@@ -15,16 +15,24 @@ enum {
     BACKEND_MARKS = 16,
 };
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_WRITE_COMBINED, MEMORY_PAGEABLE };
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_WRITE_COMBINED,
+    MEMORY_MAPPED,     /* pinned, and within the reach of kernels */
+    MEMORY_REGISTERED, /* the caller's own, pinned where it lies */
+    MEMORY_PAGEABLE,
+};
 
 struct buffer {
     enum memory_kind kind;
     size_t bytes;
+    void *context;   /* that it was allocated in */
     void *host;      /* for host memory */
-    uint64_t device; /* for device memory: whatever names it to the backend */
+    uint64_t device; /* for device and mapped memory: whatever names it to the backend */
 };
 
-/* At least one side is device memory. */
+/* At least one side is the device's own memory. `to` may be another device's. */
 struct copy {
     const struct buffer *to, *from;
     size_t bytes;
@@ -32,12 +40,21 @@ struct copy {
 };
 
 /* kernel/abi.h says what each kernel does. */
-enum kernel { KERNEL_WRITE, KERNEL_READ, KERNEL_COPY, KERNEL_CHECK, KERNEL_COUNT };
+enum kernel {
+    KERNEL_WRITE,
+    KERNEL_READ,
+    KERNEL_COPY,
+    KERNEL_CHECK,
+    KERNEL_TRIAD,
+    KERNEL_CHASE,
+    KERNEL_GATE,
+    KERNEL_COUNT
+};
 
 struct launch {
     enum kernel kernel;
-    const struct buffer *to, *from; /* device memory; `from` is NULL for KERNEL_WRITE */
-    size_t bytes;                   /* a multiple of 16 */
+    const struct buffer *to, *from, *with; /* device or mapped memory; NULL if not used */
+    size_t bytes;                          /* a multiple of 16 */
     uint64_t seed;
     unsigned depth; /* accesses that each thread has in flight */
     unsigned blocks;
@@ -103,20 +120,34 @@ struct backend {
     enum status (*load_kernels)(void *context, const char *image);
 
     enum status (*free_bytes)(void *context, size_t *bytes);
-    /* Provides what `kind` and `bytes` ask for. Pageable memory is never asked for. */
+    /* Provides what `kind` and `bytes` ask for, or answers UNSUPPORTED. Never asked for pageable.
+     */
     enum status (*allocate)(void *context, struct buffer *buffer);
     enum status (*release)(void *context, struct buffer *buffer);
+
+    /* Optional. Opens or closes the direct way to a peer's memory; UNSUPPORTED if there is none. */
+    enum status (*connect)(void *context, void *peer, bool open);
 
     /* These queue work on a stream, `times` over, and may return before it is done. */
     enum status (*copy)(void *context, unsigned stream, const struct copy *copy, unsigned times);
     enum status (*launch)(void *context, unsigned stream, const struct launch *launch,
                           unsigned times);
 
+    /*
+     * Optional; needs kernels. Keeps what is queued on the stream from starting, until `let_go`
+     * starts every held stream. A hold gives way by itself if the driver blocks on it.
+     */
+    enum status (*hold)(void *context, unsigned stream);
+    enum status (*let_go)(void *context);
+
     /* A mark takes the device's time when its stream reaches it. */
     enum status (*mark)(void *context, unsigned stream, unsigned mark);
     enum status (*wait)(void *context, unsigned mark);
     /* Both marks have been reached. They may be on different streams. */
     enum status (*elapsed)(void *context, unsigned from, unsigned to, double *seconds);
+
+    /* Optional. Starts a named range for the vendor's profiler; NULL ends it. */
+    void (*annotate)(const char *name);
 };
 
 /* Every backend, in the report's order, ending in NULL. */
@@ -124,5 +155,6 @@ extern const struct backend *const backends[];
 
 const struct backend *backend_find(const char *name);
 bool backend_is_for_gpus(const struct backend *backend);
+bool backend_proves_toolkit(const struct backend *backend, const char *source);
 
 #endif

@@ -37,6 +37,8 @@ static const struct shape *const shapes[KERNEL_COUNT] = {
     [KERNEL_COPY] = (const struct shape[]){{1, 1}, {2, 1}, {4, 1}, {0, 0}},
     [KERNEL_READ] = (const struct shape[]){{4, 1}, {2, 1}, {1, 1}, {0, 0}},
     [KERNEL_CHECK] = (const struct shape[]){{1, 1}, {0, 0}},
+    [KERNEL_TRIAD] = (const struct shape[]){{1, 1}, {0, 0}},
+    [KERNEL_CHASE] = (const struct shape[]){{1, 1}, {0, 0}},
 };
 
 static enum status cpu_load(unsigned present, struct runtime *runtime)
@@ -122,6 +124,27 @@ static enum status cpu_release(void *context, struct buffer *buffer)
     return STATUS_OK;
 }
 
+static void run_triad(const struct job *job, size_t start, size_t pages, size_t end)
+{
+    kernel_word *to = (kernel_word *)job->to;
+    const kernel_word *from = (const kernel_word *)job->from, *with = job->launch->with->host;
+    job->loops->triad(job->to + start, job->from + start, (const char *)with + start, pages);
+    for (size_t i = start / sizeof *to + pages * PATTERN_PAGE_WORDS; i < end / sizeof *to; i++)
+        to[i] = 3 * with[i] - from[i];
+}
+
+static void chase(const struct launch *launch, unsigned times)
+{
+    const kernel_word *words = launch->from->host;
+    struct kernel_walk walk = *(struct kernel_walk *)launch->to->host;
+    for (size_t i = 0; i < (size_t)times * CHASE_STEPS; i++) {
+        walk.word = words[chase_place(walk.word, launch->seed + walk.steps++,
+                                      launch->bytes / sizeof *words)];
+        walk.sum += walk.word;
+    }
+    *(struct kernel_walk *)launch->to->host = walk;
+}
+
 /* The loops take the slice's whole pages; the last member has the odd end as well. */
 static kernel_word run_slice(const struct job *job, struct slice slice)
 {
@@ -137,6 +160,8 @@ static kernel_word run_slice(const struct job *job, struct slice slice)
     } else if (job->launch->kernel == KERNEL_COPY) {
         job->loops->copy(job->to + start, job->from + start, pages, job->launch->depth);
         memcpy(job->to + end, job->from + end, odd);
+    } else if (job->launch->kernel == KERNEL_TRIAD) {
+        run_triad(job, start, pages, end + odd);
     } else {
         sum = job->loops->read(job->from + start, pages, job->launch->depth);
         for (size_t at = end; at < end + odd; at += sizeof sum)
@@ -178,6 +203,10 @@ static enum status cpu_launch(void *context, unsigned stream, const struct launc
     void *from = launch->from ? launch->from->host : NULL;
     (void)stream;
     call_announce("cpu_kernel");
+    if (launch->kernel == KERNEL_CHASE) {
+        chase(launch, times);
+        return STATUS_OK;
+    }
     pattern_init(&pattern, launch->seed);
     if (launch->kernel == KERNEL_CHECK) {
         team_check(cpu->team, &pattern, from, 0, launch->bytes, launch->to->host);

@@ -12,6 +12,7 @@ struct cpu_loops {
     void (*write)(char *to, const struct pattern *pattern, size_t first_page, size_t pages);
     void (*copy)(char *to, const char *from, size_t pages, unsigned depth);
     kernel_word (*read)(const char *from, size_t pages, unsigned depth);
+    void (*triad)(char *to, const char *from, const char *with, size_t pages);
 };
 
 extern const struct cpu_loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;

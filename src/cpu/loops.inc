@@ -1,6 +1,7 @@
 /*
  * The body of the CPU's kernels. The including file defines LOOPS, LOOPS_NAME, `vector`, and
- * vector_load, vector_load_any (unaligned), vector_add, vector_splat, vector_stream, stream_fence.
+ * vector_load, vector_load_any (unaligned), vector_add, vector_subtract, vector_splat,
+ * vector_stream and stream_fence.
  *
  * Stores are non-temporal: an ordinary store first reads its line, which moves bytes that the test
  * does not count. One core keeps more reads in flight when it follows several distant addresses,
@@ -92,4 +93,13 @@ static kernel_word read_pages(const char *from, size_t pages, unsigned depth)
     return sum + read_parts(from + done, pages * PATTERN_PAGE_BYTES - done, 1);
 }
 
-const struct cpu_loops LOOPS = {LOOPS_NAME, write_pages, copy_pages, read_pages};
+static void triad_pages(char *to, const char *from, const char *with, size_t pages)
+{
+    for (size_t at = 0; at < pages * PATTERN_PAGE_BYTES; at += sizeof(vector)) {
+        vector once = vector_load(with + at), thrice = vector_add(vector_add(once, once), once);
+        vector_stream(to + at, vector_subtract(thrice, vector_load(from + at)));
+    }
+    stream_fence();
+}
+
+const struct cpu_loops LOOPS = {LOOPS_NAME, write_pages, copy_pages, read_pages, triad_pages};

@@ -9,6 +9,7 @@ typedef __m128i vector;
 #define vector_load(from) _mm_load_si128((const vector *)(from))
 #define vector_load_any(from) _mm_loadu_si128((const vector *)(from))
 #define vector_add _mm_add_epi64
+#define vector_subtract _mm_sub_epi64
 #define vector_splat(word) _mm_set1_epi64x((long long)(word))
 #define vector_stream(to, value) _mm_stream_si128((vector *)(to), value)
 #define stream_fence _mm_sfence
@@ -20,6 +21,7 @@ typedef unsigned long long vector __attribute__((vector_size(16), aligned(8), ma
 #define vector_load(from) (*(const vector *)(from))
 #define vector_load_any vector_load
 #define vector_add(a, b) ((a) + (b))
+#define vector_subtract(a, b) ((a) - (b))
 #define vector_splat(word) ((vector){word, word})
 #define vector_stream(to, value) (*(vector *)(to) = (value))
 #define stream_fence() ((void)0)

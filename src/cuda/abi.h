@@ -42,6 +42,13 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(REQUIRED, cuda_result, cuMemFree_v2, (cuda_address)) \
     X(REQUIRED, cuda_result, cuMemHostAlloc, (void **, size_t, unsigned)) \
     X(REQUIRED, cuda_result, cuMemFreeHost, (void *)) \
+    X(OPTIONAL, cuda_result, cuMemHostGetDevicePointer_v2, (cuda_address *, void *, unsigned)) \
+    X(OPTIONAL, cuda_result, cuMemHostRegister_v2, (void *, size_t, unsigned)) \
+    X(OPTIONAL, cuda_result, cuMemHostUnregister, (void *)) \
+    X(OPTIONAL, cuda_result, cuCtxEnablePeerAccess, (cuda_context, unsigned)) \
+    X(OPTIONAL, cuda_result, cuCtxDisablePeerAccess, (cuda_context)) \
+    X(OPTIONAL, cuda_result, cuMemcpyPeerAsync, \
+      (cuda_address, cuda_context, cuda_address, cuda_context, size_t, cuda_stream)) \
     X(REQUIRED, cuda_result, cuMemcpyHtoDAsync_v2, \
       (cuda_address, const void *, size_t, cuda_stream)) \
     X(REQUIRED, cuda_result, cuMemcpyDtoHAsync_v2, (void *, cuda_address, size_t, cuda_stream)) \
@@ -65,12 +72,15 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(DEVICE_UNAVAILABLE, 46) \
     X(NO_DEVICE, 100) \
     X(INVALID_DEVICE, 101) \
-    X(OPERATING_SYSTEM, 304)
+    X(PEER_ACCESS_UNSUPPORTED, 217) \
+    X(OPERATING_SYSTEM, 304) \
+    X(TOO_MANY_PEERS, 711)
 
 /* Likewise CU_name. */
 #define CUDA_FLAGS(X) \
     X(STREAM_NON_BLOCKING, 1) \
     X(MEMHOSTALLOC_PORTABLE, 1) \
+    X(MEMHOSTALLOC_DEVICEMAP, 2) \
     X(MEMHOSTALLOC_WRITECOMBINED, 4) \
     X(COMPUTEMODE_DEFAULT, 0) \
     X(COMPUTEMODE_PROHIBITED, 2)

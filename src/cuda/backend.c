@@ -11,8 +11,10 @@ struct cuda_gpu {
     cuda_stream streams[BACKEND_STREAMS];
     cuda_event events[BACKEND_MARKS];
     cuda_function functions[KERNEL_ENTRIES];
+    struct buffer latch;
 };
 
+extern const struct backend cuda_backend;
 static const struct cuda_gpu *current;
 
 static enum status enter(const struct cuda_gpu *gpu)
@@ -84,9 +86,8 @@ static enum status cuda_free_bytes(void *context, size_t *bytes)
 }
 
 /* The system's refusal to lock more pages is a want of memory too. */
-static enum status allocate_pinned(struct buffer *buffer)
+static enum status allocate_pinned(struct buffer *buffer, unsigned flags)
 {
-    unsigned flags = buffer->kind == MEMORY_WRITE_COMBINED ? CUDA_MEMHOSTALLOC_WRITECOMBINED : 0;
     enum status status =
         CU(cuMemHostAlloc, &buffer->host, buffer->bytes, flags | CUDA_MEMHOSTALLOC_PORTABLE);
     return status == STATUS_ERROR && call_fault()->code == CUDA_OPERATING_SYSTEM ? STATUS_NO_MEMORY
@@ -95,24 +96,50 @@ static enum status allocate_pinned(struct buffer *buffer)
 
 static enum status cuda_allocate(void *context, struct buffer *buffer)
 {
-    cuda_address address;
+    cuda_address address = 0;
+    enum status status;
     TRY(enter(context));
-    if (buffer->kind != MEMORY_DEVICE)
-        return allocate_pinned(buffer);
-    TRY(CU(cuMemAlloc_v2, &address, buffer->bytes));
+    switch (buffer->kind) {
+    case MEMORY_DEVICE:
+        status = CU(cuMemAlloc_v2, &address, buffer->bytes);
+        break;
+    case MEMORY_MAPPED:
+        if (!cuda_api.cuMemHostGetDevicePointer_v2)
+            return call_lacking("cuMemHostGetDevicePointer");
+        TRY(allocate_pinned(buffer, CUDA_MEMHOSTALLOC_DEVICEMAP));
+        status = CU(cuMemHostGetDevicePointer_v2, &address, buffer->host, 0);
+        break;
+    case MEMORY_REGISTERED:
+        return CU_IF_THERE(cuMemHostRegister_v2, buffer->host, buffer->bytes, 0);
+    default:
+        return allocate_pinned(
+            buffer, buffer->kind == MEMORY_WRITE_COMBINED ? CUDA_MEMHOSTALLOC_WRITECOMBINED : 0);
+    }
     buffer->device = address;
-    return STATUS_OK;
+    return status;
 }
 
 static enum status cuda_release(void *context, struct buffer *buffer)
 {
     TRY(enter(context));
+    if (buffer->kind == MEMORY_REGISTERED)
+        return CU_IF_THERE(cuMemHostUnregister, buffer->host);
     return buffer->kind == MEMORY_DEVICE ? CU(cuMemFree_v2, buffer->device)
                                          : CU(cuMemFreeHost, buffer->host);
 }
 
-static enum status copy_once(const struct copy *copy, cuda_stream stream)
+static enum status cuda_connect(void *context, void *peer, bool open)
 {
+    const struct cuda_gpu *other = peer;
+    TRY(enter(context));
+    return open ? CU_IF_THERE(cuCtxEnablePeerAccess, other->context, 0)
+                : CU_IF_THERE(cuCtxDisablePeerAccess, other->context);
+}
+
+static enum status copy_once(const struct cuda_gpu *gpu, const struct copy *copy,
+                             cuda_stream stream)
+{
+    const struct cuda_gpu *target = copy->to->context;
     cuda_address to = copy->to->device + copy->to_offset;
     cuda_address from = copy->from->device + copy->from_offset;
     if (copy->from->kind != MEMORY_DEVICE)
@@ -121,6 +148,9 @@ static enum status copy_once(const struct copy *copy, cuda_stream stream)
     if (copy->to->kind != MEMORY_DEVICE)
         return CU(cuMemcpyDtoHAsync_v2, (char *)copy->to->host + copy->to_offset, from, copy->bytes,
                   stream);
+    if (target != gpu)
+        return CU_IF_THERE(cuMemcpyPeerAsync, to, target->context, from, gpu->context, copy->bytes,
+                           stream);
     return CU(cuMemcpyDtoDAsync_v2, to, from, copy->bytes, stream);
 }
 
@@ -130,7 +160,7 @@ static enum status cuda_copy(void *context, unsigned stream, const struct copy *
     struct cuda_gpu *gpu = context;
     TRY(enter(gpu));
     while (times--)
-        TRY(copy_once(copy, gpu->streams[stream]));
+        TRY(copy_once(gpu, copy, gpu->streams[stream]));
     return STATUS_OK;
 }
 
@@ -145,6 +175,18 @@ static enum status cuda_launch(void *context, unsigned stream, const struct laun
         TRY(CU(cuLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1, KERNEL_THREADS, 1, 1,
                0, gpu->streams[stream], call.arguments, NULL));
     return STATUS_OK;
+}
+
+static enum status cuda_hold(void *context, unsigned stream)
+{
+    struct cuda_gpu *gpu = context;
+    return kernel_hold(&cuda_backend, gpu, &gpu->latch, stream);
+}
+
+static enum status cuda_let_go(void *context)
+{
+    const struct cuda_gpu *gpu = context;
+    return kernel_let_go(&gpu->latch);
 }
 
 static enum status cuda_mark(void *context, unsigned stream, unsigned mark)
@@ -191,9 +233,13 @@ const struct backend cuda_backend = {
     .free_bytes = cuda_free_bytes,
     .allocate = cuda_allocate,
     .release = cuda_release,
+    .connect = cuda_connect,
     .copy = cuda_copy,
     .launch = cuda_launch,
+    .hold = cuda_hold,
+    .let_go = cuda_let_go,
     .mark = cuda_mark,
     .wait = cuda_wait,
     .elapsed = cuda_elapsed,
+    .annotate = cuda_annotate,
 };

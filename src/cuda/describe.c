@@ -158,11 +158,9 @@ enum status cuda_describe(int ordinal, struct device *device)
 enum status cuda_can_reach(int ordinal, int peer, bool *can)
 {
     int from, to, answer = 0;
-    if (!cuda_api.cuDeviceCanAccessPeer)
-        return call_fail(STATUS_UNSUPPORTED, "the driver has no peer access");
     TRY(CU(cuDeviceGet, &from, ordinal));
     TRY(CU(cuDeviceGet, &to, peer));
-    TRY(CU(cuDeviceCanAccessPeer, &answer, from, to));
+    TRY(CU_IF_THERE(cuDeviceCanAccessPeer, &answer, from, to));
     *can = answer != 0;
     return STATUS_OK;
 }

@@ -2,6 +2,9 @@
 
 #include "os/library.h"
 #include "os/process.h"
+#include "vendor/ranges.h"
+
+#include <stdlib.h>
 
 struct cuda_api cuda_api;
 enum vendor cuda_vendor;
@@ -13,6 +16,9 @@ static enum status status_of(cuda_result result)
         return STATUS_NO_MEMORY;
     case CUDA_NO_DEVICE:
         return STATUS_ABSENT;
+    case CUDA_PEER_ACCESS_UNSUPPORTED:
+    case CUDA_TOO_MANY_PEERS:
+        return STATUS_UNSUPPORTED;
     default:
         return STATUS_ERROR;
     }
@@ -56,4 +62,26 @@ enum status cuda_count(int *devices)
 {
     TRY(CU(cuInit, 0));
     return CU(cuDeviceGetCount, devices);
+}
+
+void cuda_search_toolkit(struct search *search, const char *const *names)
+{
+    static const char *const folders[] = {"lib64", "lib", NULL};
+    loader_try(search, NULL, names);
+    loader_try_under(search, getenv("CUDA_HOME"), folders, names);
+    loader_try_under(search, getenv("CUDA_PATH"), folders, names);
+    loader_try_under(search, "/usr/local/cuda", folders, names);
+}
+
+/* CUDA 12.9 replaced the first with the second. */
+static void find_nvtx(struct search *search)
+{
+    static const char *const names[] = {"libnvToolsExt.so.1", "libnvtx3interop.so.1", NULL};
+    cuda_search_toolkit(search, names);
+}
+
+void cuda_annotate(const char *name)
+{
+    static struct ranges nvtx = {"nvtx", find_nvtx};
+    ranges_annotate(&nvtx, name);
 }

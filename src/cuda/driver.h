@@ -17,10 +17,17 @@ extern enum vendor cuda_vendor; /* DTK ships a libcuda too */
 /* Announces a call, makes it, and gives its status. */
 #define CU(name, ...) (call_announce(#name), cuda_check(cuda_api.name(__VA_ARGS__)))
 
+/* Likewise for an optional function. */
+#define CU_IF_THERE(name, ...) (cuda_api.name ? CU(name, __VA_ARGS__) : call_lacking(#name))
+
 enum status cuda_check(cuda_result result);
 
 enum status cuda_load(unsigned present, struct runtime *runtime);
 enum status cuda_count(int *devices);
+
+/* Looks for one of the toolkit's libraries: on the loader's path, then where toolkits are. */
+void cuda_search_toolkit(struct search *search, const char *const *names);
+void cuda_annotate(const char *name);
 
 enum status cuda_describe(int ordinal, struct device *device);
 enum status cuda_can_reach(int ordinal, int peer, bool *can);

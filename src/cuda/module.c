@@ -5,8 +5,6 @@
 #include "vendor/compiler.h"
 #include "vendor/rtc.h"
 
-#include <stdlib.h>
-
 static const char from_image[] = "built-in nvcc image", from_ptx[] = "built-in PTX 6.0";
 static const char from_nvrtc[] = "NVRTC", from_nvcc[] = "nvcc";
 
@@ -26,12 +24,8 @@ static enum status find_nvrtc(void **library)
 {
     static const char *const names[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12",
                                         "libnvrtc.so.11.2", NULL};
-    static const char *const folders[] = {"lib64", "lib", NULL};
     struct search search = {0};
-    loader_try(&search, NULL, names);
-    loader_try_under(&search, getenv("CUDA_HOME"), folders, names);
-    loader_try_under(&search, getenv("CUDA_PATH"), folders, names);
-    loader_try_under(&search, "/usr/local/cuda", folders, names);
+    cuda_search_toolkit(&search, names);
     *library = search.library;
     return loader_finish(&search, "libnvrtc was not found");
 }

@@ -32,6 +32,13 @@ typedef struct hipUUID_t *hip_uuid; /* 16 bytes */
     X(REQUIRED, hip_result, hipFree, (void *)) \
     X(REQUIRED, hip_result, hipHostMalloc, (void **, size_t, unsigned)) \
     X(REQUIRED, hip_result, hipHostFree, (void *)) \
+    X(OPTIONAL, hip_result, hipHostGetDevicePointer, (void **, void *, unsigned)) \
+    X(OPTIONAL, hip_result, hipHostRegister, (void *, size_t, unsigned)) \
+    X(OPTIONAL, hip_result, hipHostUnregister, (void *)) \
+    X(OPTIONAL, hip_result, hipDeviceEnablePeerAccess, (int, unsigned)) \
+    X(OPTIONAL, hip_result, hipDeviceDisablePeerAccess, (int)) \
+    X(OPTIONAL, hip_result, hipMemcpyPeerAsync, \
+      (void *, int, const void *, int, size_t, hip_stream)) \
     X(REQUIRED, hip_result, hipMemcpyHtoDAsync, (void *, void *, size_t, hip_stream)) \
     X(REQUIRED, hip_result, hipMemcpyDtoHAsync, (void *, void *, size_t, hip_stream)) \
     X(REQUIRED, hip_result, hipMemcpyDtoDAsync, (void *, void *, size_t, hip_stream)) \
@@ -58,8 +65,10 @@ typedef struct hipUUID_t *hip_uuid; /* 16 bytes */
 #define HIP_CONSTANTS(X) \
     X(HIP_OUT_OF_MEMORY, hipErrorOutOfMemory, 2) \
     X(HIP_NO_DEVICE, hipErrorNoDevice, 100) \
+    X(HIP_PEER_ALREADY_ENABLED, hipErrorPeerAccessAlreadyEnabled, 704) \
     X(HIP_STREAM_NON_BLOCKING, hipStreamNonBlocking, 1) \
     X(HIP_HOST_PORTABLE, hipHostMallocPortable, 1) \
+    X(HIP_HOST_MAPPED, hipHostMallocMapped, 2) \
     X(HIP_HOST_WRITE_COMBINED, hipHostMallocWriteCombined, 4)
 
 /* hipDeviceProp_t as X(member, element type, elements, offset before ROCm 6, offset in R0600). */

@@ -11,7 +11,10 @@ struct hip_gpu {
     hip_event events[BACKEND_MARKS];
     hip_module module;
     hip_function functions[KERNEL_ENTRIES];
+    struct buffer latch;
 };
+
+extern const struct backend hip_backend;
 
 static enum status enter(const struct hip_gpu *gpu)
 {
@@ -49,6 +52,8 @@ static enum status hip_close(void *context)
         TRY(HIP(hipEventDestroy, gpu->events[i]));
     for (size_t i = 0; i < BACKEND_STREAMS; i++)
         TRY(HIP(hipStreamDestroy, gpu->streams[i]));
+    if (gpu->latch.bytes)
+        TRY(HIP(hipHostFree, gpu->latch.host));
     if (gpu->module)
         TRY(HIP(hipModuleUnload, gpu->module));
     free(gpu);
@@ -83,33 +88,69 @@ static void *pointer(const struct buffer *buffer, size_t offset)
     return (void *)(uintptr_t)(buffer->device + offset); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static enum status allocate_pinned(struct buffer *buffer, unsigned flags)
+{
+    return HIP(hipHostMalloc, &buffer->host, buffer->bytes, flags | HIP_HOST_PORTABLE);
+}
+
 static enum status hip_allocate(void *context, struct buffer *buffer)
 {
-    unsigned flags = buffer->kind == MEMORY_WRITE_COMBINED ? HIP_HOST_WRITE_COMBINED : 0;
-    void *address;
+    void *address = NULL;
+    enum status status;
     TRY(enter(context));
-    if (buffer->kind != MEMORY_DEVICE)
-        return HIP(hipHostMalloc, &buffer->host, buffer->bytes, flags | HIP_HOST_PORTABLE);
-    TRY(HIP(hipMalloc, &address, buffer->bytes));
+    switch (buffer->kind) {
+    case MEMORY_DEVICE:
+        status = HIP(hipMalloc, &address, buffer->bytes);
+        break;
+    case MEMORY_MAPPED: /* The flag also makes it coherent, which the gate needs. */
+        if (!hip_api.hipHostGetDevicePointer)
+            return call_lacking("hipHostGetDevicePointer");
+        TRY(allocate_pinned(buffer, HIP_HOST_MAPPED));
+        status = HIP(hipHostGetDevicePointer, &address, buffer->host, 0);
+        break;
+    case MEMORY_REGISTERED:
+        return HIP_IF_THERE(hipHostRegister, buffer->host, buffer->bytes, 0);
+    default:
+        return allocate_pinned(buffer,
+                               buffer->kind == MEMORY_WRITE_COMBINED ? HIP_HOST_WRITE_COMBINED : 0);
+    }
     buffer->device = (uintptr_t)address;
-    return STATUS_OK;
+    return status;
 }
 
 static enum status hip_release(void *context, struct buffer *buffer)
 {
     TRY(enter(context));
+    if (buffer->kind == MEMORY_REGISTERED)
+        return HIP_IF_THERE(hipHostUnregister, buffer->host);
     return buffer->kind == MEMORY_DEVICE ? HIP(hipFree, pointer(buffer, 0))
                                          : HIP(hipHostFree, buffer->host);
 }
 
-static enum status copy_once(const struct copy *copy, hip_stream stream)
+/* Some versions keep access open once it has been, and then say so. */
+static enum status hip_connect(void *context, void *peer, bool open)
 {
+    const struct hip_gpu *other = peer;
+    TRY(enter(context));
+    if (!open)
+        return HIP_IF_THERE(hipDeviceDisablePeerAccess, other->ordinal);
+    enum status status = HIP_IF_THERE(hipDeviceEnablePeerAccess, other->ordinal, 0);
+    return status == STATUS_ERROR && call_fault()->code == HIP_PEER_ALREADY_ENABLED ? STATUS_OK
+                                                                                    : status;
+}
+
+static enum status copy_once(const struct hip_gpu *gpu, const struct copy *copy, hip_stream stream)
+{
+    const struct hip_gpu *target = copy->to->context;
     void *to = pointer(copy->to, copy->to_offset);
     void *from = pointer(copy->from, copy->from_offset);
     if (copy->from->kind != MEMORY_DEVICE)
         return HIP(hipMemcpyHtoDAsync, to, from, copy->bytes, stream);
     if (copy->to->kind != MEMORY_DEVICE)
         return HIP(hipMemcpyDtoHAsync, to, from, copy->bytes, stream);
+    if (target != gpu)
+        return HIP_IF_THERE(hipMemcpyPeerAsync, to, target->ordinal, from, gpu->ordinal,
+                            copy->bytes, stream);
     return HIP(hipMemcpyDtoDAsync, to, from, copy->bytes, stream);
 }
 
@@ -118,7 +159,7 @@ static enum status hip_copy(void *context, unsigned stream, const struct copy *c
     struct hip_gpu *gpu = context;
     TRY(enter(gpu));
     while (times--)
-        TRY(copy_once(copy, gpu->streams[stream]));
+        TRY(copy_once(gpu, copy, gpu->streams[stream]));
     return STATUS_OK;
 }
 
@@ -133,6 +174,18 @@ static enum status hip_launch(void *context, unsigned stream, const struct launc
         TRY(HIP(hipModuleLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1,
                 KERNEL_THREADS, 1, 1, 0, gpu->streams[stream], call.arguments, NULL));
     return STATUS_OK;
+}
+
+static enum status hip_hold(void *context, unsigned stream)
+{
+    struct hip_gpu *gpu = context;
+    return kernel_hold(&hip_backend, gpu, &gpu->latch, stream);
+}
+
+static enum status hip_let_go(void *context)
+{
+    const struct hip_gpu *gpu = context;
+    return kernel_let_go(&gpu->latch);
 }
 
 static enum status hip_mark(void *context, unsigned stream, unsigned mark)
@@ -178,9 +231,13 @@ const struct backend hip_backend = {
     .free_bytes = hip_free_bytes,
     .allocate = hip_allocate,
     .release = hip_release,
+    .connect = hip_connect,
     .copy = hip_copy,
     .launch = hip_launch,
+    .hold = hip_hold,
+    .let_go = hip_let_go,
     .mark = hip_mark,
     .wait = hip_wait,
     .elapsed = hip_elapsed,
+    .annotate = hip_annotate,
 };

@@ -188,9 +188,7 @@ enum status hip_describe(int ordinal, struct device *device)
 enum status hip_can_reach(int ordinal, int peer, bool *can)
 {
     int answer = 0;
-    if (!hip_api.hipDeviceCanAccessPeer)
-        return call_fail(STATUS_UNSUPPORTED, "the runtime has no peer access");
-    TRY(HIP(hipDeviceCanAccessPeer, &answer, ordinal, peer));
+    TRY(HIP_IF_THERE(hipDeviceCanAccessPeer, &answer, ordinal, peer));
     *can = answer != 0;
     return STATUS_OK;
 }

@@ -24,11 +24,8 @@ static enum status find_hiprtc(void **library)
 {
     static const char *const names[] = {"libhiprtc.so", "libhiprtc.so.7", "libhiprtc.so.6",
                                         "libhiprtc.so.5", NULL};
-    static const char *const beside[] = {".", NULL}, *const above[] = {"../../lib", NULL};
     struct search search = {0};
-    loader_try_under(&search, hip_install.folder, beside, names);
-    if (hip_install.vendor == VENDOR_HYGON) /* Its runtime is in hip/lib, and hiprtc in lib. */
-        loader_try_under(&search, hip_install.folder, above, names);
+    hip_search_install(&search, names);
     if (!search.library && os_library_symbol(hip_install.library, "hiprtcCreateProgram"))
         search.library = hip_install.library;
     *library = search.library;

@@ -4,6 +4,7 @@
 #include "os/file.h"
 #include "os/library.h"
 #include "os/process.h"
+#include "vendor/ranges.h"
 
 #include <stdlib.h>
 
@@ -95,4 +96,27 @@ enum status hip_enter(int ordinal)
         TRY(HIP(hipSetDevice, ordinal));
     current = ordinal;
     return STATUS_OK;
+}
+
+void hip_search_install(struct search *search, const char *const *names)
+{
+    static const char *const beside[] = {".", NULL}, *const above[] = {"../../lib", NULL};
+    loader_try_under(search, hip_install.folder, beside, names);
+    if (hip_install.vendor == VENDOR_HYGON) /* Its runtime is in hip/lib, and the rest in lib. */
+        loader_try_under(search, hip_install.folder, above, names);
+}
+
+/* Every generation of AMD's profiler reads the older library. */
+static void find_roctx(struct search *search)
+{
+    static const char *const names[] = {"libroctx64.so.4", "libroctx64.so",
+                                        "librocprofiler-sdk-roctx.so", NULL};
+    hip_search_install(search, names);
+    loader_try(search, NULL, names);
+}
+
+void hip_annotate(const char *name)
+{
+    static struct ranges roctx = {"roctx", find_roctx};
+    ranges_annotate(&roctx, name);
 }

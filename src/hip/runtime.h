@@ -24,6 +24,9 @@ extern struct hip_install hip_install;
 /* Announces a call, makes it, and gives its status. */
 #define HIP(name, ...) (call_announce(#name), hip_check(hip_api.name(__VA_ARGS__)))
 
+/* Likewise for an optional function. */
+#define HIP_IF_THERE(name, ...) (hip_api.name ? HIP(name, __VA_ARGS__) : call_lacking(#name))
+
 /* Whether an optional function exists and succeeded. */
 #define HIP_ANSWERS(name, ...) (hip_api.name && HIP(name, __VA_ARGS__) == STATUS_OK)
 
@@ -31,6 +34,10 @@ enum status hip_check(hip_result result);
 
 enum status hip_load(unsigned present, struct runtime *runtime);
 enum status hip_count(int *devices);
+
+/* Looks for another library of the loaded runtime's own install. */
+void hip_search_install(struct search *search, const char *const *names);
+void hip_annotate(const char *name);
 
 /* Makes the device current, unless it is. */
 enum status hip_enter(int ordinal);

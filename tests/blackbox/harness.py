@@ -19,6 +19,7 @@ DTK = FAKES / "dtk-26.04"
 LINK_TESTS = ["h2d", "d2h", "h2d_pageable", "d2h_pageable", "bidir"]
 KERNEL_TESTS = ["mem_read", "mem_write", "mem_copy"]
 TESTS = [*LINK_TESTS, "d2d", *KERNEL_TESTS]
+FULL_TESTS = "mem_triad h2d_kernel d2h_kernel launch_latency copy_latency mem_latency".split()
 EXIT_OF_VERDICT = {"pass": 0, "warn": 0, "untested": 0, "fail": 1, "no-gpu": 3}
 
 

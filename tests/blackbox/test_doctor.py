@@ -486,3 +486,13 @@ def test_an_nvml_that_does_not_match_the_module(lab):
     lab.steer("NVML", fault="nvmlInit_v2 18")
     assert trouble(doctor(lab)) == [("driver-mismatch", "warn")]
     assert "nvmlInit_v2 returned 18" in lab.run("doctor").stdout
+
+
+def test_a_cpu_that_stands_in_does_not_vouch_for_a_frameworks_libraries(lab):
+    report = lab.report("doctor", "--for", "paddle", "--cpu-fallback")
+    assert report["libraries"] or report["not_installed"]
+
+
+def test_a_driver_that_is_slow_to_start_is_mentioned(lab):
+    lab.cuda(fault="cuInit slow")
+    assert ("slow-start", "info") in lab.report("doctor").found

@@ -35,7 +35,7 @@ def test_one_low_reading_is_forgiven(lab):
 
 def test_small_buffers_are_not_held_against_a_card(lab):
     lab.use("server")
-    lab.cuda(2)
+    lab.cuda(2, start_seconds=2e-6)
     report = lab.report("--size", "4K", "--test", "h2d,mem_copy")
     assert report.results()["h2d"]["value"] < 10 and report.found == []
 

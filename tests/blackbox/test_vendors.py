@@ -27,7 +27,9 @@ FOLDERS = [
 ]
 KERNELS = {
     f"{verb}_{n}"
-    for verb, depths in dict(write="248", copy="1248", read="48", check="1").items()
+    for verb, depths in dict(
+        write="248", copy="1248", read="48", check="1", triad="124", chase="1", gate="1"
+    ).items()
     for n in depths
 }
 
@@ -65,8 +67,10 @@ def assert_tuned(kernels, load, wide_load, store, wide_store, spill):
     for name, code in kernels.items():
         verb, depth = name.split("_")
         assert not re.search(spill, code), name
+        if verb in ("chase", "gate"):
+            continue
         assert len(re.findall(load, code)) == len(re.findall(wide_load, code)), name
-        if verb in ("write", "copy"):
+        if verb in ("write", "copy", "triad"):
             assert (
                 len(re.findall(store, code)) == len(re.findall(wide_store, code)) >= int(depth)
             ), name
@@ -177,3 +181,28 @@ def test_the_real_stub_library_is_named(real):
     assert "cuInit returned 34 (this is the toolkit's stub library" in report.evidence(
         "stub-library"
     )
+
+
+TOOL = """#include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
+static int push(const char *name) {
+    FILE *log = fopen("fake.log", "a");
+    return fprintf(log, "range %s\\n", name), fclose(log);
+}
+int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t exports) {
+    const NvtxExportTableCallbacks *callbacks = exports(NVTX_ETID_CALLBACKS);
+    NvtxFunctionTable table;
+    callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, 0);
+    *table[NVTX_CBID_CORE_RangePushA] = (NvtxFunctionPointer)push;
+    return 1;
+}
+"""
+
+
+def test_ranges_reach_a_profiler_through_the_real_nvtx(real, monkeypatch):
+    monkeypatch.setenv("CPATH", str(find("nvtx3").parent))
+    real.libraries["toolkit"] = find("libnvtx3interop.so.1").parent
+    real.env["NVTX_INJECTION64_PATH"] = str(real.library("libtool.so", TOOL))
+    real.cuda()
+    real.report("--test", "h2d,d2h")
+    assert real.log("range") == ["range h2d", "range d2h"]

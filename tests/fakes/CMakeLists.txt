@@ -15,7 +15,7 @@ function(fake target path prefix)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} m)
 endfunction()
 
-set(card gpu.c memory.c kernels.c)
+set(card gpu.c memory.c kernels.c pace.c)
 set(h100 FAKE_MEMORY=85017493504 FAKE_MEMORY_RATE=3000)
 set(hip_card FAKE_MEMORY=68702699520 FAKE_MEMORY_RATE=1300)
 
@@ -37,5 +37,5 @@ endforeach()
 
 # It is preloaded into programs that have no sanitizer too.
 add_library(fake_clock MODULE clock.c)
-target_compile_options(fake_clock PRIVATE -fno-sanitize=all)
+target_compile_options(fake_clock PRIVATE -fno-sanitize=all -Wno-missing-prototypes)
 target_link_options(fake_clock PRIVATE -fno-sanitize=all)

@@ -1,21 +1,42 @@
 /*
  * Preloaded, this lets a fake take over its process's monotonic clock. A fake card can then be as
- * fast as a real one, by the host's clock too, however slow and busy the test machine is.
+ * fast as a real one, by the host's clock too, however slow and busy the test machine is. Time then
+ * passes only when the fake says so; with FAKE_HOST_TAKES_TIME it runs by itself as well.
  */
 #include "settings.h"
 
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-EXPORT double fake_clock_seconds; /* 0 until a fake sets it */
+static bool taken, runs;
+static double shift;
+
+static double real_seconds(void)
+{
+    struct timespec time;
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+EXPORT void fake_clock_shift(double seconds)
+{
+    if (!taken) {
+        runs = getenv("FAKE_HOST_TAKES_TIME") != NULL;
+        shift = runs ? 0 : 1;
+        taken = true;
+    }
+    shift += seconds;
+}
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (clock != CLOCK_MONOTONIC || fake_clock_seconds == 0)
+    if (clock != CLOCK_MONOTONIC || !taken)
         return (int)syscall(SYS_clock_gettime, clock, time);
-    time->tv_sec = (time_t)fake_clock_seconds;
-    time->tv_nsec = (long)((fake_clock_seconds - (double)time->tv_sec) * 1e9);
+    double seconds = shift + (runs ? real_seconds() : 0);
+    time->tv_sec = (time_t)seconds;
+    time->tv_nsec = (long)((seconds - (double)time->tv_sec) * 1e9);
     return 0;
 }

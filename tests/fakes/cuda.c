@@ -142,7 +142,7 @@ EXPORT int cuDeviceGetAttribute(int *value, int attribute, int device)
 EXPORT int cuDeviceCanAccessPeer(int *can, int device, int peer)
 {
     ENTER_DEVICE(device);
-    *can = device != peer && setting_number("PEERS", device, 1);
+    *can = gpu_can_reach(device, peer);
     return 0;
 }
 
@@ -204,13 +204,55 @@ EXPORT int cuMemHostAlloc(void **host, size_t bytes, unsigned flags)
 {
     ENTER_CONTEXT();
     fake_log("pinned with flags %u", flags);
-    return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, host);
+    return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, flags, host);
 }
 
 EXPORT int cuMemFreeHost(void *host)
 {
     ENTER_CONTEXT();
     memory_release_pinned(host);
+    return 0;
+}
+
+EXPORT int cuMemHostGetDevicePointer_v2(uint64_t *address, void *host, unsigned flags)
+{
+    ENTER_CONTEXT();
+    *address = memory_map(host);
+    return flags ? INVALID_VALUE : 0;
+}
+
+EXPORT int cuMemHostRegister_v2(void *host, size_t bytes, unsigned flags)
+{
+    ENTER_CONTEXT();
+    memory_register(host, bytes);
+    return flags ? INVALID_VALUE : 0;
+}
+
+EXPORT int cuMemHostUnregister(void *host)
+{
+    return cuMemFreeHost(host);
+}
+
+EXPORT int cuCtxEnablePeerAccess(const int *peer, unsigned flags)
+{
+    ENTER_CONTEXT();
+    fake_require(*peer > 0, "a peer's context exists");
+    return flags ? INVALID_VALUE : gpu_connect(current, (int)(peer - contexts), true);
+}
+
+EXPORT int cuCtxDisablePeerAccess(const int *peer)
+{
+    ENTER_CONTEXT();
+    fake_require(*peer > 0, "a peer's context exists");
+    return gpu_connect(current, (int)(peer - contexts), false);
+}
+
+EXPORT int cuMemcpyPeerAsync(uint64_t to, const int *target, uint64_t from, const int *source,
+                             size_t bytes, struct stream *stream)
+{
+    ENTER_CONTEXT();
+    fake_require(source == &contexts[current], "a peer copy is pushed by its source");
+    gpu_copy_to_peer(current, stream, (int)(target - contexts), to, from, bytes);
     return 0;
 }
 

@@ -1,28 +1,32 @@
 #include "gpu.h"
 
-#include <dlfcn.h>
+#include "pace.h"
+
 #include <elf.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { STREAMS = 4, EVENTS = 64 };
+enum way { WITHIN, INWARD, OUTWARD, WAYS };
 
 /* What a piece of work does to memory. */
 struct effect {
     char kind[16];
     char *to;
-    const char *from;
+    const char *from, *with;
     size_t bytes;
     struct fake_launch launch;
+    const char *mishap; /* a PEER_FAULT's action */
 };
 
 struct work {
     struct effect effect;
     struct event *event; /* instead of an effect */
     double queued, left; /* seconds; `left` is at the full rate */
+    enum way way;
+    double rate; /* GB/s, over the link */
 };
 
 struct stream {
@@ -41,31 +45,18 @@ struct event {
 static struct card {
     struct stream streams[STREAMS];
     struct event events[EVENTS];
-    double time;
-    unsigned streams_made, droppable_batches;
+    unsigned streams_made, droppable_batches, spoilable_works;
+    bool reaches[FAKE_MOST_DEVICES];
+    double opened, duplex, uplink_rate;
+    int uplink;
 } cards[FAKE_MOST_DEVICES];
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
+static struct card *end_of_cards = cards;
+static double card_time; /* how far the cards' work has been worked out */
 
-/* Without the preloaded clock, time is real. */
-static void pass_until(double time)
-{
-    static double *clock;
-    static bool looked;
-    if (!looked) {
-        clock = dlsym(RTLD_DEFAULT, "fake_clock_seconds");
-        looked = true;
-    }
-    if (clock)
-        *clock = *clock ? fmax(*clock, time) : 1;
-    while (!clock && now() < time)
-        continue;
-}
+#define EACH_STREAM(card, stream)                                \
+    for (struct card *card = cards; card < end_of_cards; card++) \
+        for (struct stream *stream = card->streams; stream < card->streams + STREAMS; stream++)
 
 int gpu_count(void)
 {
@@ -79,19 +70,44 @@ const char *gpu_address(int device)
     return setting_text("PCI", device, address);
 }
 
+static bool is_kind(const char *setting, const struct effect *effect)
+{
+    return strncmp(setting, effect->kind, strlen(effect->kind)) == 0;
+}
+
+/* A gate that the host has opened since its last call ends now. Without that, it is shut for ever.
+ */
+static void notice_gates(void)
+{
+    EACH_STREAM(card, stream)
+    {
+        struct work *work = stream->head < stream->tail ? &stream->queue[stream->head] : NULL;
+        if (work && isinf(work->queued) && *(uint64_t *)work->effect.to)
+            work->queued = pace_now();
+    }
+}
+
 int gpu_enter(const char *call, int device)
 {
-    pass_until(now() + 1e-6);
-    return fake_fault(call, device < 0 || device >= FAKE_MOST_DEVICES ? 0 : device);
+    device = device < 0 || device >= FAKE_MOST_DEVICES ? 0 : device;
+    notice_gates();
+    pace_pass_until(pace_now() + setting_number("CALL_SECONDS", device, 1e-6));
+    return fake_fault(call, device);
 }
 
 struct stream *gpu_stream_create(int device)
 {
-    struct stream *stream = cards[device].streams;
+    struct card *card = &cards[device];
+    struct stream *stream = card->streams;
     for (; stream->exists; stream++)
-        fake_require(stream + 1 < cards[device].streams + STREAMS, "streams are destroyed");
+        fake_require(stream + 1 < card->streams + STREAMS, "streams are destroyed");
     stream->exists = true;
-    cards[device].streams_made++;
+    card->streams_made++;
+    card->opened = pace_now();
+    card->duplex = setting_number("DUPLEX", device, 0.9);
+    card->uplink = (int)setting_number("UPLINK", device, device);
+    card->uplink_rate = setting_number("UPLINK_RATE", device, INFINITY);
+    end_of_cards = card < end_of_cards ? end_of_cards : card + 1;
     fake_log("stream on %d", device);
     return stream;
 }
@@ -140,11 +156,27 @@ void gpu_destroy_all(int device)
             gpu_stream_destroy(device, &cards[device].streams[i]);
     }
     memset(cards[device].events, 0, sizeof cards[device].events);
+    memset(cards[device].reaches, 0, sizeof cards[device].reaches);
 }
 
-static bool is_kind(const char *setting, const struct effect *effect)
+bool gpu_can_reach(int device, int peer)
 {
-    return strncmp(setting, effect->kind, strlen(effect->kind)) == 0;
+    return device != peer && setting_number("PEERS", device, 1) && setting_number("PEERS", peer, 1);
+}
+
+int gpu_connect(int device, int peer, bool open)
+{
+    int peers = 0;
+    fake_require(gpu_can_reach(device, peer),
+                 "access is enabled only to a peer that can be reached");
+    fake_require(cards[device].reaches[peer] != open,
+                 "peer access is enabled and disabled in turn");
+    for (int i = 0; i < FAKE_MOST_DEVICES; i++)
+        peers += cards[device].reaches[i];
+    if (open && peers >= setting_number("MOST_PEERS", device, 8))
+        return FAKE_TOO_MANY_PEERS;
+    cards[device].reaches[peer] = open;
+    return 0;
 }
 
 static void wake_link(int device)
@@ -157,19 +189,28 @@ static void wake_link(int device)
     }
 }
 
+static void spoil(int device, const struct effect *effect)
+{
+    const char *setting = setting_text("SPOIL", device, "");
+    unsigned every = (unsigned)setting_number("SPOIL_EVERY", device, 1);
+    size_t offset = is_kind(setting, effect) ? strtoul(strchr(setting, ' '), NULL, 10) : SIZE_MAX;
+    if (offset < effect->bytes && ++cards[device].spoilable_works % every == 0)
+        effect->to[offset] ^= 0x10;
+}
+
 static void apply(int device, const struct effect *effect)
 {
-    if (is_kind(setting_text("DROP", device, ""), effect) && cards[device].droppable_batches++ > 0)
+    const char *mishap = effect->mishap ? effect->mishap : "";
+    if (strcmp(mishap, "hang") == 0)
+        fake_hang();
+    if (strcmp(mishap, "drop") == 0 || (is_kind(setting_text("DROP", device, ""), effect) &&
+                                        cards[device].droppable_batches++ > 0))
         return;
     if (effect->launch.kernel)
-        fake_kernel_run(&effect->launch, effect->to, effect->from);
+        fake_kernel_run(&effect->launch, effect->to, effect->from, effect->with);
     else
         memcpy(effect->to, effect->from, effect->bytes);
-
-    const char *spoil = setting_text("SPOIL", device, "");
-    size_t offset = is_kind(spoil, effect) ? strtoul(strchr(spoil, ' '), NULL, 10) : SIZE_MAX;
-    if (offset < effect->bytes)
-        effect->to[offset] ^= 0x10;
+    spoil(device, effect);
     if (is_kind("h2d", effect) || is_kind("d2h", effect))
         wake_link(device);
 }
@@ -178,59 +219,102 @@ static void complete(int device, struct stream *stream)
 {
     const struct work *work = &stream->queue[stream->head++];
     if (work->event) {
-        work->event->time = cards[device].time;
+        work->event->time = card_time;
         work->event->pending--;
-    } else if (memcmp(&work->effect, &stream->last, sizeof stream->last) != 0) { /* NOLINT */
+    } else if (is_kind("chase", &work->effect) ||
+               memcmp(&work->effect, &stream->last, sizeof stream->last) != 0) { /* NOLINT */
+        double start = pace_now();
         apply(device, &work->effect);
+        pace_forget_since(start);
         stream->last = work->effect;
     }
     if (stream->head == stream->tail)
         stream->head = stream->tail = 0;
 }
 
-static struct work *running(const struct card *card, struct stream *stream)
+static struct work *running(struct stream *stream)
 {
     struct work *work = stream->head < stream->tail ? &stream->queue[stream->head] : NULL;
-    return work && work->queued <= card->time ? work : NULL;
+    return work && work->queued <= card_time ? work : NULL;
 }
 
-/* Moves the card's time on to the next moment at which something starts or ends. */
-static void step(int device, double duplex)
+/* What the running work asks of each card's link and of each uplink, in GB/s each way. */
+struct demand {
+    double card[FAKE_MOST_DEVICES][WAYS], uplink[FAKE_MOST_DEVICES][WAYS];
+};
+
+static double pace_of(const struct demand *demand, const struct card *card, const struct work *work)
 {
-    struct card *card = &cards[device];
-    bool inward = false, outward = false;
-    for (struct stream *stream = card->streams; stream < card->streams + STREAMS; stream++) {
-        const struct work *work = running(card, stream);
+    const double *own = demand->card[card - cards];
+    if (work->way == WITHIN)
+        return 1;
+    return fmin(own[INWARD] > 0 && own[OUTWARD] > 0 ? card->duplex : 1,
+                card->uplink_rate / demand->uplink[card->uplink][work->way]);
+}
+
+/* The host waits, or is blocked, with a gate still shut. The kernel gives way after a while. */
+static void give_way(void)
+{
+    EACH_STREAM(card, stream)
+    {
+        if (stream->head < stream->tail && isinf(stream->queue[stream->head].queued))
+            stream->queue[stream->head].queued = pace_now() + 0.1;
+    }
+    fake_log("a gate gave way");
+}
+
+/* Moves the cards' time on to the next moment at which something starts or ends. */
+static void step(void)
+{
+    struct demand demand = {0};
+    EACH_STREAM(card, stream)
+    {
+        const struct work *work = running(stream);
         if (work && work->left <= 1e-12) {
-            complete(device, stream);
+            complete((int)(card - cards), stream);
             return;
         }
-        inward = inward || (work && is_kind("h2d", &work->effect));
-        outward = outward || (work && is_kind("d2h", &work->effect));
+        if (work) {
+            demand.card[card - cards][work->way] += work->rate;
+            demand.uplink[card->uplink][work->way] += work->rate;
+        }
     }
 
-    double pace = inward && outward ? duplex : 1, span = INFINITY, start = INFINITY;
-    for (struct stream *stream = card->streams; stream < card->streams + STREAMS; stream++) {
-        if (running(card, stream))
-            span = fmin(span, running(card, stream)->left / pace);
+    double span = INFINITY, start = INFINITY;
+    EACH_STREAM(card, stream)
+    {
+        if (running(stream))
+            span = fmin(span, running(stream)->left / pace_of(&demand, card, running(stream)));
         else if (stream->head < stream->tail)
             start = fmin(start, stream->queue[stream->head].queued);
     }
-    bool starts_first = start - card->time <= span;
-    span = fmin(span, start - card->time);
-    for (struct stream *stream = card->streams; stream < card->streams + STREAMS; stream++) {
-        if (running(card, stream))
-            running(card, stream)->left -= span * pace;
+    if (isinf(span) && isinf(start)) {
+        give_way();
+        return;
     }
-    card->time = starts_first ? start : card->time + span;
+    bool starts_first = start - card_time <= span;
+    span = fmin(span, start - card_time);
+    EACH_STREAM(card, stream)
+    {
+        if (running(stream))
+            running(stream)->left -= span * pace_of(&demand, card, running(stream));
+    }
+    card_time = starts_first ? start : card_time + span;
 }
 
 /* The host may now change memory, so no earlier effect can be assumed to stand. */
-static void return_to_host(int device)
+static void return_to_host(void)
 {
-    for (int i = 0; i < STREAMS; i++)
-        memset(&cards[device].streams[i].last, 0, sizeof(struct effect));
-    pass_until(cards[device].time + 5e-6);
+    EACH_STREAM(card, stream)
+    memset(&stream->last, 0, sizeof stream->last);
+    pace_pass_until(card_time + 5e-6);
+}
+
+static void drain(struct stream *stream)
+{
+    while (stream->tail > 0)
+        step();
+    return_to_host();
 }
 
 static void enqueue(int device, struct stream *stream, struct work work)
@@ -241,78 +325,134 @@ static void enqueue(int device, struct stream *stream, struct work work)
         fake_require(longer, "the test machine has the memory");
         stream->queue = longer;
     }
-    work.queued = now();
+    bool is_gate = !work.event && is_kind("gate", &work.effect);
+    work.queued = is_gate ? INFINITY : pace_now();
+    work.left += work.event || is_gate ? 0 : setting_number("START_SECONDS", device, 0);
     stream->queue[stream->tail++] = work;
+    if (work.effect.launch.kernel && setting_number("LAUNCHES_BLOCK", device, 0))
+        drain(stream);
 }
 
-static double seconds_for(int device, size_t bytes, const char *key, double usual)
+static double rate_of(int device, const char *key, double usual)
 {
-    double share = cards[device].streams_made > 2 ? 1 : setting_number("SLOW_AT_FIRST", device, 1);
-    return (double)bytes / (share * setting_number(key, device, usual) * 1e9);
+    const struct card *card = &cards[device];
+    double share = card->streams_made > 2 ? 1 : setting_number("SLOW_AT_FIRST", device, 1);
+    if (pace_now() - card->opened > setting_number("SAG_AFTER", device, INFINITY))
+        share *= 0.7;
+    return share * setting_number(key, device, usual);
 }
 
-static double memory_seconds(int device, size_t bytes)
+static struct work within(int device, struct effect effect, size_t bytes)
 {
-    return seconds_for(device, bytes, "MEMORY_RATE", FAKE_MEMORY_RATE);
+    return (struct work){effect, .left = (double)bytes /
+                                         rate_of(device, "MEMORY_RATE", FAKE_MEMORY_RATE) / 1e9};
+}
+
+static struct work over_link(int device, struct effect effect, enum way way, double share)
+{
+    double rate = share * (way == INWARD ? rate_of(device, "H2D", 25) : rate_of(device, "D2H", 26));
+    return (struct work){effect, .left = (double)effect.bytes / rate / 1e9, .way = way,
+                         .rate = rate};
 }
 
 /* A copy of pageable memory is done by the time that the call returns. */
-static void copy_over_link(int device, struct stream *stream, struct effect effect, bool inward)
+static void copy_over_link(int device, struct stream *stream, struct effect effect, enum way way)
 {
-    if (memory_is_pinned(inward ? effect.from : effect.to, effect.bytes)) {
-        double seconds =
-            seconds_for(device, effect.bytes, inward ? "H2D" : "D2H", inward ? 25 : 26);
-        enqueue(device, stream, (struct work){effect, .left = seconds});
+    if (memory_is_pinned(way == INWARD ? effect.from : effect.to, effect.bytes)) {
+        enqueue(device, stream, over_link(device, effect, way, 1));
         return;
     }
-    snprintf(effect.kind, sizeof effect.kind, "pageable_%s", inward ? "in" : "out");
+    snprintf(effect.kind, sizeof effect.kind, "pageable_%s", way == INWARD ? "in" : "out");
     enqueue(device, stream,
-            (struct work){effect, .left = seconds_for(device, effect.bytes, "PAGEABLE", 10)});
-    while (stream->tail > 0)
-        step(device, 1);
-    return_to_host(device);
+            (struct work){effect,
+                          .left = (double)effect.bytes / rate_of(device, "PAGEABLE", 10) / 1e9});
+    drain(stream);
 }
 
 void gpu_copy_in(int device, struct stream *stream, uint64_t to, const void *from, size_t bytes)
 {
     copy_over_link(device, stream,
-                   (struct effect){"h2d", memory_behind(device, to, bytes), from, bytes}, true);
+                   (struct effect){"h2d", memory_behind(device, to, bytes), from, .bytes = bytes},
+                   INWARD);
 }
 
 void gpu_copy_out(int device, struct stream *stream, void *to, uint64_t from, size_t bytes)
 {
     copy_over_link(device, stream,
-                   (struct effect){"d2h", to, memory_behind(device, from, bytes), bytes}, false);
+                   (struct effect){"d2h", to, memory_behind(device, from, bytes), .bytes = bytes},
+                   OUTWARD);
 }
 
 void gpu_copy_within(int device, struct stream *stream, uint64_t to, uint64_t from, size_t bytes)
 {
     struct effect effect = {"d2d", memory_behind(device, to, bytes),
-                            memory_behind(device, from, bytes), bytes};
-    enqueue(device, stream, (struct work){effect, .left = memory_seconds(device, 2 * bytes)});
+                            memory_behind(device, from, bytes), .bytes = bytes};
+    enqueue(device, stream, within(device, effect, 2 * bytes));
+}
+
+static bool has_peer_fault(int device, int peer, const char *action)
+{
+    char one[32], every[32];
+    snprintf(one, sizeof one, "%s %x", action, (unsigned)peer);
+    snprintf(every, sizeof every, "%s *", action);
+    const char *faults = setting_text("PEER_FAULT", device, "");
+    return strstr(faults, one) || strstr(faults, every);
+}
+
+void gpu_copy_to_peer(int device, struct stream *stream, int peer, uint64_t to, uint64_t from,
+                      size_t bytes)
+{
+    bool direct = cards[device].reaches[peer];
+    double rate = direct ? rate_of(device, "PEER_RATE", 200) : rate_of(device, "STAGED", 8);
+    struct effect effect = {"p2p", memory_behind(peer, to, bytes),
+                            memory_behind(device, from, bytes), .bytes = bytes};
+    if (direct && has_peer_fault(device, peer, "hang"))
+        effect.mishap = "hang";
+    if (direct && has_peer_fault(device, peer, "drop"))
+        effect.mishap = "drop";
+    rate *= has_peer_fault(device, peer, "slow") ? 0.25 : 1;
+    enqueue(device, stream, (struct work){effect, .left = (double)bytes / rate / 1e9});
+}
+
+static struct work kernel_work(int device, struct effect effect, const uint64_t *addresses)
+{
+    size_t bytes = effect.launch.items * 16;
+    if (is_kind("chase", &effect))
+        return (struct work){effect, .left = 2048 * setting_number("LOAD_SECONDS", device, 400e-9)};
+    if (!is_kind("gate", &effect) &&
+        (memory_is_mapped(addresses[0]) || memory_is_mapped(addresses[1])))
+        return over_link(device, effect, memory_is_mapped(addresses[0]) ? OUTWARD : INWARD, 0.9);
+    return within(device, effect,
+                  bytes * (is_kind("triad", &effect)  ? 3
+                           : is_kind("copy", &effect) ? 2
+                                                      : 1));
 }
 
 void gpu_launch(int device, struct stream *stream, const struct fake_kernel *kernel, unsigned grid,
                 unsigned block, void **arguments)
 {
     const char *name = fake_kernel_name(kernel), *depth = strchr(name, '_') + 1;
-    uint64_t to = *(uint64_t *)arguments[0], from = *(uint64_t *)arguments[1];
-    struct effect effect = {.launch = {kernel, grid, block, *(uint64_t *)arguments[2],
-                                       *(uint64_t *)arguments[3], *(unsigned *)arguments[4]}};
+    const uint64_t addresses[] = {*(uint64_t *)arguments[0], *(uint64_t *)arguments[1],
+                                  *(uint64_t *)arguments[2]};
+    struct effect effect = {.launch = {kernel, grid, block, *(uint64_t *)arguments[3],
+                                       *(uint64_t *)arguments[4], *(unsigned *)arguments[5]}};
     fake_require(grid > 0 && block > 0 && block <= 256, "a block has at most 256 threads");
     snprintf(effect.kind, sizeof effect.kind, "%.*s", (int)(depth - 1 - name), name);
 
     size_t bytes = effect.launch.items * 16, threads = (size_t)grid * block;
     effect.bytes = is_kind("read", &effect)    ? threads * 8
                    : is_kind("check", &effect) ? threads * 32
+                   : is_kind("chase", &effect) ? 24
+                   : is_kind("gate", &effect)  ? 8
                                                : bytes;
-    effect.to = memory_behind(device, to, effect.bytes);
-    effect.from = from ? memory_behind(device, from, bytes) : NULL;
+    effect.to = memory_behind(device, addresses[0], effect.bytes);
+    effect.from = addresses[1] ? memory_behind(device, addresses[1], bytes) : NULL;
+    effect.with = addresses[2] ? memory_behind(device, addresses[2], bytes) : NULL;
 
-    double seconds = memory_seconds(device, is_kind("copy", &effect) ? 2 * bytes : bytes);
+    struct work work = kernel_work(device, effect, addresses);
     if (strcmp(setting_text("BEST_DEPTH", device, depth), depth) != 0)
-        seconds /= 0.8;
-    enqueue(device, stream, (struct work){effect, .left = seconds});
+        work.left /= 0.8;
+    enqueue(device, stream, work);
 }
 
 void gpu_record(int device, struct event *event, struct stream *stream)
@@ -325,12 +465,11 @@ void gpu_record(int device, struct event *event, struct stream *stream)
 
 void gpu_synchronize(int device, struct event *event)
 {
-    double duplex = setting_number("DUPLEX", device, 0.9);
     check_event(device, event);
     fake_require(event->recorded, "an event is recorded before it is waited for");
     while (event->pending)
-        step(device, duplex);
-    return_to_host(device);
+        step();
+    return_to_host();
 }
 
 int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to)

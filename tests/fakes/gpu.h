@@ -9,9 +9,17 @@
  *   CLOCK                what the events count for one second
  *   SPOIL "KIND OFFSET"  flips a bit that work of this kind writes
  *   DROP KIND            work of this kind stops moving data after its first batch
+ *   SPOIL_EVERY          only every so many of those works is spoiled
+ *   PEERS                0 if it has no direct way to others; MOST_PEERS may be open at once
+ *   PEER_RATE, STAGED    copies to a peer, directly and through the host
+ *   PEER_FAULT           "ACTION PEER" items: hang, drop or slow, to a hex digit's card or to *
+ *   UPLINK, UPLINK_RATE  cards with one number share that rate, each way
+ *   SAG_AFTER            seconds after opening, from which every rate is 30% lower
+ *   CALL_SECONDS, START_SECONDS, LOAD_SECONDS   a call; the start of each work; a chase's step
+ *   LAUNCHES_BLOCK       as under a debugger
  *   WAKE FILE            a link speed file, raised to 16 GT/s by the first pinned copy
  *
- * The kinds are h2d, d2h, pageable_in, pageable_out, d2d, and the kernels' verbs.
+ * The kinds are h2d, d2h, pageable_in, pageable_out, d2d, p2p, and the kernels' verbs.
  */
 #ifndef FAKE_GPU_H
 #define FAKE_GPU_H
@@ -20,7 +28,7 @@
 #include "memory.h"
 #include "settings.h"
 
-enum { FAKE_MOST_DEVICES = 16, FAKE_NOT_READY = 600 };
+enum { FAKE_MOST_DEVICES = 16, FAKE_NOT_READY = 600, FAKE_TOO_MANY_PEERS = 711 };
 
 struct stream;
 struct event;
@@ -39,9 +47,14 @@ struct event *gpu_event_create(int device);
 void gpu_event_destroy(int device, struct event *event);
 void gpu_destroy_all(int device);
 
+bool gpu_can_reach(int device, int peer);
+int gpu_connect(int device, int peer, bool open);
+
 void gpu_copy_in(int device, struct stream *stream, uint64_t to, const void *from, size_t bytes);
 void gpu_copy_out(int device, struct stream *stream, void *to, uint64_t from, size_t bytes);
 void gpu_copy_within(int device, struct stream *stream, uint64_t to, uint64_t from, size_t bytes);
+void gpu_copy_to_peer(int device, struct stream *stream, int peer, uint64_t to, uint64_t from,
+                      size_t bytes);
 void gpu_launch(int device, struct stream *stream, const struct fake_kernel *kernel, unsigned grid,
                 unsigned block, void **arguments);
 

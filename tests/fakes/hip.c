@@ -113,7 +113,7 @@ EXPORT int hipDeviceGetUuid(char *uuid, int device)
 EXPORT int hipDeviceCanAccessPeer(int *can, int device, int peer)
 {
     ENTER(device);
-    *can = device != peer;
+    *can = gpu_can_reach(device, peer);
     return 0;
 }
 
@@ -170,7 +170,8 @@ _Static_assert(sizeof(struct old_layout) == 792 && sizeof(struct new_layout) == 
     (sheet)->block[0] = 1024, (sheet)->block[1] = 512, (sheet)->block[2] = 64;              \
     (sheet)->shared_per_block = 65536, (sheet)->shared_per_unit = 131072;                   \
     (sheet)->texture_2d[0] = 16384, (sheet)->texture_2d[1] = 8192;                          \
-    (sheet)->pitch = 2147483647, (sheet)->ecc = (sheet)->managed = (sheet)->cooperative = 1
+    (sheet)->maps_host = 1, (sheet)->pitch = 2147483647;                                    \
+    (sheet)->ecc = (sheet)->managed = (sheet)->cooperative = 1
 
 EXPORT int hipGetDeviceProperties(struct old_layout *sheet, int device)
 {
@@ -217,7 +218,7 @@ EXPORT int hipHostMalloc(void **host, size_t bytes, unsigned flags)
 {
     ENTER(current);
     fake_log("pinned with flags %u", flags);
-    return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, host);
+    return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, flags, host);
 }
 
 EXPORT int hipHostFree(void *host)
@@ -257,6 +258,42 @@ FORWARD(hipMemcpyDtoDAsync, (uint64_t to, uint64_t from, size_t bytes, struct st
         gpu_copy_within(current, stream, to, from, bytes))
 FORWARD(hipModuleUnload, (const int *module),
         fake_require(module == &modules[current], "a module belongs to the current device"))
+
+EXPORT int hipHostGetDevicePointer(uint64_t *address, void *host, unsigned flags)
+{
+    ENTER(current);
+    *address = memory_map(host);
+    return flags ? INVALID_VALUE : 0;
+}
+
+/* No source shows that DTK exports these, so its fake does without. */
+#if !IS_DTK
+EXPORT int hipHostRegister(void *host, size_t bytes, unsigned flags)
+{
+    ENTER(current);
+    memory_register(host, bytes);
+    return flags ? INVALID_VALUE : 0;
+}
+
+FORWARD(hipHostUnregister, (void *host), memory_release_pinned(host))
+#endif
+
+FORWARD(hipDeviceDisablePeerAccess, (int peer), gpu_connect(current, peer, false))
+
+EXPORT int hipDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    ENTER(current);
+    return flags ? INVALID_VALUE : gpu_connect(current, peer, true);
+}
+
+EXPORT int hipMemcpyPeerAsync(uint64_t to, int target, uint64_t from, int source, size_t bytes,
+                              struct stream *stream)
+{
+    ENTER(current);
+    fake_require(source == current, "a peer copy is pushed by its source");
+    gpu_copy_to_peer(current, stream, target, to, from, bytes);
+    return 0;
+}
 
 EXPORT int hipEventElapsedTime(float *milliseconds, struct event *from, struct event *to)
 {

@@ -26,7 +26,8 @@ struct fake_kernel {
 static const struct fake_kernel kernels[] = {
     {"write_2", write_2}, {"write_4", write_4}, {"write_8", write_8}, {"copy_1", copy_1},
     {"copy_2", copy_2},   {"copy_4", copy_4},   {"copy_8", copy_8},   {"read_4", read_4},
-    {"read_8", read_8},   {"check_1", check_1},
+    {"read_8", read_8},   {"check_1", check_1}, {"triad_1", triad_1}, {"triad_2", triad_2},
+    {"triad_4", triad_4}, {"chase_1", chase_1}, {"gate_1", gate_1},
 };
 
 const struct fake_kernel *fake_kernel_find(const char *name)
@@ -43,10 +44,11 @@ const char *fake_kernel_name(const struct fake_kernel *kernel)
     return kernel->name;
 }
 
-void fake_kernel_run(const struct fake_launch *launch, void *to, const void *from)
+void fake_kernel_run(const struct fake_launch *launch, void *to, const void *from, const void *with)
 {
     for (block_now = 0; block_now < launch->grid; block_now++) {
         for (thread_now = 0; thread_now < launch->block; thread_now++)
-            launch->kernel->run(to, from, launch->items, launch->seed, (unsigned)launch->blocks);
+            launch->kernel->run(to, from, with, launch->items, launch->seed,
+                                (unsigned)launch->blocks);
     }
 }

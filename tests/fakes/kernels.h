@@ -16,6 +16,7 @@ struct fake_launch {
     uint64_t items, seed, blocks;
 };
 
-void fake_kernel_run(const struct fake_launch *launch, void *to, const void *from);
+void fake_kernel_run(const struct fake_launch *launch, void *to, const void *from,
+                     const void *with);
 
 #endif

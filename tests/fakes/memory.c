@@ -1,5 +1,6 @@
 #include "memory.h"
 
+#include "pace.h"
 #include "settings.h"
 
 #include <stdlib.h>
@@ -7,11 +8,14 @@
 
 enum { MOST_BLOCKS = 256, PINNED = -1 };
 
+static const uint64_t mapping = 0xbeef000000000000;
+
 static struct block {
     char *storage; /* NULL if unused; on the heap, where a sanitizer sees a kernel's overrun */
     uint64_t address;
     size_t bytes;
     int device;
+    bool mappable, registered;
 } blocks[MOST_BLOCKS];
 
 static size_t held_by(int device)
@@ -34,12 +38,18 @@ size_t memory_free(int device)
     return spare > held_by(device) ? spare - held_by(device) : 0;
 }
 
-static struct block *add_block(int device, size_t bytes)
+static struct block *spare_block(void)
 {
     struct block *block = blocks;
     while (block->storage && block < blocks + MOST_BLOCKS - 1)
         block++;
     fake_require(!block->storage, "allocations are released");
+    return block;
+}
+
+static struct block *add_block(int device, size_t bytes)
+{
+    struct block *block = spare_block();
     fake_require(bytes > 0, "an allocation has a size");
     *block = (struct block){malloc(bytes), 0, bytes, device};
     fake_require(block->storage, "the test machine has the memory");
@@ -53,17 +63,20 @@ int memory_allocate(int device, size_t bytes, uint64_t *address)
     if (bytes > memory_free(device) ||
         (double)(held_by(device) + bytes) > setting_number("MOST_DEVICE", device, 1e18))
         return FAKE_OUT_OF_MEMORY;
+    double start = pace_now();
     *address = add_block(device, bytes)->address = next;
+    pace_forget_since(start);
     next += (uint64_t)1 << 36;
     return 0;
 }
 
-int memory_allocate_pinned(int device, size_t bytes, void **host)
+int memory_allocate_pinned(int device, size_t bytes, unsigned flags, void **host)
 {
     if ((double)(held_by(PINNED) + bytes) > setting_number("MOST_PINNED", device, 1e18))
         return FAKE_OUT_OF_MEMORY;
     struct block *block = add_block(PINNED, bytes);
     *host = block->storage;
+    block->mappable = flags & 2;
     block->address = (uintptr_t)block->storage;
     return 0;
 }
@@ -84,7 +97,8 @@ void memory_release(int device, uint64_t address)
 {
     struct block *block = find_block(device, address, 0);
     fake_require(block && block->address == address, "only what was allocated is released");
-    free(block->storage);
+    if (!block->registered)
+        free(block->storage);
     block->storage = NULL;
 }
 
@@ -93,8 +107,30 @@ void memory_release_pinned(void *host)
     memory_release(PINNED, (uintptr_t)host);
 }
 
+void memory_register(void *host, size_t bytes)
+{
+    *spare_block() = (struct block){host, (uintptr_t)host, bytes, PINNED, .registered = true};
+    fake_log("registered %zu", bytes);
+}
+
+uint64_t memory_map(void *host)
+{
+    const struct block *block = find_block(PINNED, (uintptr_t)host, 0);
+    fake_require(block && block->mappable, "only memory that was allocated for it is mapped");
+    return (uintptr_t)host ^ mapping;
+}
+
+bool memory_is_mapped(uint64_t address)
+{
+    return address >> 48 == mapping >> 48;
+}
+
 char *memory_behind(int device, uint64_t address, size_t bytes)
 {
+    if (memory_is_mapped(address)) {
+        device = PINNED;
+        address ^= mapping;
+    }
     struct block *block = find_block(device, address, bytes);
     fake_require(block, "a device address belongs to the current device");
     return block->storage + (address - block->address);

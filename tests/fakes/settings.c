@@ -55,6 +55,13 @@ void fake_violation(const char *rule)
     _exit(70);
 }
 
+void fake_hang(void)
+{
+    fake_log("hanging %d", (int)getpid());
+    for (;;)
+        pause();
+}
+
 int fake_fault(const char *call, int device)
 {
     static long seen[64];
@@ -66,11 +73,10 @@ int fake_fault(const char *call, int device)
     if (++seen[device] < (from ? strtol(from, NULL, 10) : 1))
         return 0;
 
-    if (strncmp(action, "hang", 4) == 0) {
-        fake_log("hanging %d", (int)getpid());
-        for (;;)
-            pause();
-    }
+    if (strncmp(action, "hang", 4) == 0)
+        fake_hang();
+    if (strncmp(action, "slow", 4) == 0)
+        return (int)sleep(6);
     if (strncmp(action, "crash", 5) == 0) {
         fputs("the fake's last words\n", stderr);
         signal(SIGSEGV, SIG_DFL); /* Past any sanitizer: this one is meant. */

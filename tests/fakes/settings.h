@@ -21,9 +21,11 @@ void fake_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define fake_require(condition, rule) ((condition) ? (void)0 : fake_violation(rule))
 void fake_violation(const char *rule) __attribute__((noreturn));
 
+void fake_hang(void) __attribute__((noreturn));
+
 /*
  * Acts out the FAULT setting, "CALL ACTION [N]", from the Nth such call on this device. ACTION is
- * hang, crash, exit, or an error code, which is returned.
+ * hang, crash, exit, slow, or an error code, which is returned.
  */
 int fake_fault(const char *call, int device);
 

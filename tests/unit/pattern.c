@@ -97,6 +97,9 @@ TEST(every_cpu_kernel_agrees_with_the_pattern)
                 loops->copy(to, from, pages, depth);
                 assert_memory_equal(to, from, pages * PATTERN_PAGE_BYTES);
                 assert_int_equal(to[pages * PATTERN_PAGE_BYTES], 0);
+                loops->triad(to, to, from, pages);
+                for (size_t at = 0; at < pages * PATTERN_PAGE_WORDS; at++)
+                    assert_int_equal(((kernel_word *)to)[at], 2 * words[at]);
                 assert_int_equal(loops->read(from, pages, depth),
                                  pattern_sum(&pattern, pages * PATTERN_PAGE_WORDS));
             }

@@ -44,6 +44,34 @@ bool units_parse_bytes(const char *string, uint64_t *bytes)
     return false;
 }
 
+static const struct {
+    const char *letter, *word;
+    double seconds;
+} spans[] = {
+    {"", "sec", 1}, {"s", "s", 1}, {"m", "min", 60}, {"h", "h", 3600}, {"d", "days", 86400}};
+
+bool units_parse_duration(const char *string, double *seconds)
+{
+    const char *suffix = scan_number(string, seconds);
+    for (size_t i = 0; suffix && i < COUNT_OF(spans); i++) {
+        suffix += strspn(suffix, " ");
+        if (text_equal_any_case(suffix, spans[i].letter) ||
+            text_equal_any_case(suffix, spans[i].word)) {
+            *seconds *= spans[i].seconds;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct phrase units_duration(double seconds)
+{
+    size_t i = COUNT_OF(spans) - 1;
+    while (i > 1 && seconds < 2 * spans[i].seconds)
+        i--;
+    return phrase_format("%.3g %s", seconds / spans[i].seconds, spans[i].word);
+}
+
 struct phrase units_bytes(uint64_t bytes)
 {
     double scaled = (double)bytes;

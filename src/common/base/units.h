@@ -12,6 +12,12 @@ bool units_parse_number(const char *string, double *number);
 /* "4096", "64M", "1.5GiB": the suffixes K, M, G and T are binary, in any case. */
 bool units_parse_bytes(const char *string, uint64_t *bytes);
 
+/* "90", "90s", "10m", "1.5h", "2d" */
+bool units_parse_duration(const char *string, double *seconds);
+
+/* "45 s", "10 min", "2.5 h" */
+struct phrase units_duration(double seconds);
+
 /* "512 bytes", "256 MiB", "79.2 GiB" */
 struct phrase units_bytes(uint64_t bytes);
 

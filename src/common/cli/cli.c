@@ -42,7 +42,9 @@ static void complain_of_run(const struct report *report)
 static enum exit_status run(struct options *options)
 {
     struct report report = {0};
+    struct timeline timeline = {0};
     enum exit_status status;
+    options->plan.timeline = options->trace ? &timeline : NULL;
     options->plan.progress = deliver_progress;
     char *complaint = run_plan(&options->plan, &report);
     deliver_progress(NULL, NULL);
@@ -56,9 +58,13 @@ static enum exit_status run(struct options *options)
     if (complaint) {
         status = refuse(complaint);
     } else {
-        status = deliver_report(&report, options) ? judge_exit_status(&report) : EXIT_INTERNAL;
+        bool traced = !options->trace || deliver_to_file(options->trace, render_trace(&timeline));
+        status =
+            deliver_report(&report, options) && traced ? judge_exit_status(&report) : EXIT_INTERNAL;
         complain_of_run(&report);
     }
+    options->plan.timeline = NULL;
+    record_clear(&timeline_record, &timeline);
     record_clear(&report_record, &report);
     return status;
 }

@@ -33,15 +33,9 @@ static char *expand(const char *pattern)
     return path.at;
 }
 
-static bool deliver_to_file(const struct report *report, const struct options *options,
-                            const struct output *output)
+bool deliver_to_file(const char *pattern, struct text text)
 {
-    const struct format *format = output->format ? output->format : options->format;
-    struct style style = {.utf8 = os_console_is_utf8(), .verbose = options->verbose};
-    struct text text = {0};
-    char *path = expand(output->path);
-
-    format->render(report, style, &text);
+    char *path = expand(pattern);
     int error = os_file_replace(path, text.at, text.length);
     if (error)
         stream_complain("cannot write %s: %s", path, strerror(error));
@@ -50,12 +44,22 @@ static bool deliver_to_file(const struct report *report, const struct options *o
     return error == 0;
 }
 
+static bool deliver_output(const struct report *report, const struct options *options,
+                           const struct output *output)
+{
+    const struct format *format = output->format ? output->format : options->format;
+    struct style style = {.utf8 = os_console_is_utf8(), .verbose = options->verbose};
+    struct text text = {0};
+    format->render(report, style, &text);
+    return deliver_to_file(output->path, text);
+}
+
 bool deliver_report(const struct report *report, const struct options *options)
 {
     /* Files first: stdout may be a pipe that nobody reads. */
     bool delivered = true;
     LIST_EACH (const struct output, output, options->outputs)
-        delivered = deliver_to_file(report, options, output) && delivered;
+        delivered = deliver_output(report, options, output) && delivered;
 
     const char *no_colour = getenv("NO_COLOR");
     struct style style = {.colour = os_console_is_terminal(stdout) && !(no_colour && *no_colour),

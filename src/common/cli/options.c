@@ -25,9 +25,13 @@ static const struct row {
     {"device", "LIST", "ids (cuda:0), PCI addresses or UUIDs", TAKES(take_devices)},
     {"cpu-fallback", NULL, "on a machine with no GPU, test the CPU instead",
      SETS(plan.cpu_fallback)},
-    {"test", "LIST", "what to measure; by default every test below", TAKES(take_tests)},
+    {"test", "LIST", "what to measure, of the tests below", TAKES(take_tests)},
+    {"full", NULL, "every test: peers, all cards at once, NUMA nodes, latencies", SETS(full)},
+    {"sweep", NULL, "also bandwidth against size, from 1 KiB up", SETS(sweep)},
+    {"soak", "DURATION", "then verified traffic over all memory for 90s, 10m or 2h",
+     TAKES(take_soak)},
     {"size", "BYTES", "buffer size for every test; K, M and G are binary", TAKES(take_size)},
-    {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's GB/s",
+    {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's figure",
      TAKES(take_expectations)},
     {"for", "FRAMEWORK", "for doctor: what paddle or pytorch needs", TAKES(take_framework)},
     {"strict", NULL, "warnings fail", SETS(plan.criteria.strict)},
@@ -39,6 +43,7 @@ static const struct row {
     {"label", "TEXT", "name the run", TAKES(take_label)},
     {"anonymous", NULL, "leave out host and user names and UUIDs", SETS(anonymous)},
     {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot)},
+    {"trace", "FILE", "write a timeline, which Perfetto opens", TAKES(take_trace)},
     {"verbose", NULL, "every property, sample and attempt", SETS(verbose)},
     {"help", NULL, "print this", SETS(help)},
     {"version", NULL, "print the version", SETS(version)},
@@ -86,18 +91,45 @@ static char *take_command(struct options *options, const char *name)
     return complain_of_choice("command", name, names.at);
 }
 
-static void complete_tests(struct plan *plan)
+/* With --test, --sweep takes those of the named tests that have a size and a rate. */
+static char *complete_tests(struct options *options)
 {
-    if (!memchr(plan->tests, true, sizeof plan->tests))
-        memset(plan->tests, true, sizeof plan->tests);
+    struct plan *plan = &options->plan;
+    bool loaded = false, swept = false;
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        const struct test *test = &tests[i];
+        bool usual = test->full ? options->full : options->full || !plan->names_tests;
+        plan->swept[i] = options->sweep && test->scope == SCOPE_CARD && !test->delay_unit &&
+                         (plan->tests[i] || (usual && test->swept));
+        plan->tests[i] = plan->tests[i] || (usual && test->scope != SCOPE_SOAK);
+        loaded = loaded || (plan->tests[i] && test->path == PATH_LINK && test->scope == SCOPE_CARD);
+        swept = swept || plan->swept[i];
+    }
 
     /* An idle link slows down, so one that is expected must be seen under load. */
     struct pcie_state expected = plan->criteria.expected.link;
-    bool loaded = false;
-    for (size_t i = 0; i < TEST_COUNT; i++)
-        loaded = loaded || (plan->tests[i] && tests[i].path == PATH_LINK);
     if (!loaded && (expected.gen || expected.width))
         plan->tests[test_find("h2d") - tests] = true;
+    return options->sweep && !swept
+               ? text_copy("--sweep: none of those tests has a rate to sweep on one card")
+               : NULL;
+}
+
+static char *check_agreement(const struct options *options)
+{
+    const struct plan *plan = &options->plan;
+    bool has_gpus = plan->backends.count == 0;
+    LIST_EACH (char *, name, plan->backends)
+        has_gpus = has_gpus || backend_is_for_gpus(backend_find(*name));
+
+    if (plan->criteria.framework && plan->command != COMMAND_DOCTOR)
+        return text_copy("--for goes with the command doctor");
+    if (plan->criteria.framework && !has_gpus)
+        return text_copy("--for needs a GPU backend, whose libraries it examines");
+    if ((options->full || options->sweep || plan->soak_seconds > 0) &&
+        plan->command != COMMAND_CHECK)
+        return text_copy("--full, --sweep and --soak go with the command check");
+    return NULL;
 }
 
 char *options_parse(struct options *options, int argc, char **argv)
@@ -130,11 +162,10 @@ char *options_parse(struct options *options, int argc, char **argv)
         complaint = take_command(options, words.at[0]);
     if (!complaint && words.count > 1)
         complaint = text_format("unexpected argument '%s'", words.at[1]);
-    if (!complaint && options->plan.criteria.framework && options->plan.command != COMMAND_DOCTOR)
-        complaint = text_copy("--for goes with the command doctor");
     text_list_free(&words);
-    complete_tests(&options->plan);
-    return complaint;
+    if (!complaint)
+        complaint = check_agreement(options);
+    return complaint ? complaint : complete_tests(options);
 }
 
 void options_free(struct options *options)
@@ -144,6 +175,17 @@ void options_free(struct options *options)
     free(options->plan.criteria.expected.name);
     free(options->outputs.at);
     free(options->root);
+}
+
+static void put_tests(struct text *out, const char *heading, bool full)
+{
+    size_t shown = 0;
+    text_add(out, "\n%s:", heading);
+    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
+        if (test->full == full && test->scope != SCOPE_SOAK)
+            text_add(out, "%s%s", shown++ % 6 ? " " : "\n  ", test->id);
+    }
+    text_add(out, "\n");
 }
 
 void options_help(struct text *out)
@@ -161,18 +203,17 @@ void options_help(struct text *out)
                  phrase_format("--%s %s", rows[i].name, rows[i].value ? rows[i].value : "").at,
                  rows[i].help);
 
-    char *ids = test_ids();
+    put_tests(out, "Tests", false);
+    put_tests(out, "With --full", true);
     text_add(out,
-             "\nTests:\n  %s\n"
              "\nExamples:\n"
              "  gpuvet\n"
              "  gpuvet query --device cuda:0\n"
              "  gpuvet doctor --for paddle --anonymous\n"
              "  gpuvet --test h2d,d2h --size 64M --json\n"
+             "  gpuvet --full --soak 10m\n"
              "  gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%%h.json'\n"
              "\nExit status:\n"
              "  0 pass, perhaps with warnings   1 a check failed   2 bad usage\n"
-             "  3 no usable GPU                 4 gpuvet could not do its own part\n",
-             ids);
-    free(ids);
+             "  3 no usable GPU                 4 gpuvet could not do its own part\n");
 }

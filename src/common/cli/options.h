@@ -15,6 +15,8 @@ struct options {
     const struct format *format;
     LIST(struct output) outputs;
     char *root;
+    const char *trace; /* a path, with any %h */
+    bool full, sweep;
     bool anonymous;
     bool verbose;
     bool help;

@@ -8,6 +8,7 @@
 
 static const uint64_t most_bytes = (uint64_t)1 << 40;
 static const double least_timeout = 0.1;
+static const double longest_soak = 30 * 86400;
 enum { LONGEST_LABEL = 1000 };
 
 char *complain_of_choice(const char *what, const char *value, char *choices)
@@ -62,7 +63,9 @@ static char *take_test(struct options *options, const char *value)
     const struct test *test = test_find(value);
     if (!test)
         return complain_of_choice("test", value, test_ids());
-    options->plan.tests[test - tests] = true;
+    if (test->scope == SCOPE_SOAK)
+        return text_copy("a soak needs a duration: --soak 10m");
+    options->plan.tests[test - tests] = options->plan.names_tests = true;
     return NULL;
 }
 
@@ -78,6 +81,14 @@ char *take_size(struct options *options, const char *value)
         return text_format("'%s' is not a size from 1 byte to 1T, such as 4096 or 64M", value);
     options->plan.bytes = (size_t)bytes;
     return NULL;
+}
+
+char *take_soak(struct options *options, const char *value)
+{
+    double *seconds = &options->plan.soak_seconds;
+    if (units_parse_duration(value, seconds) && *seconds <= longest_soak)
+        return NULL;
+    return text_format("'%s' is not a duration of up to 30 days, such as 90s, 10m or 2h", value);
 }
 
 char *take_expectations(struct options *options, const char *value)
@@ -122,11 +133,24 @@ char *take_json(struct options *options, const char *value)
     return take_format(options, "json");
 }
 
+static char *check_file_name(const char *value)
+{
+    bool names_file = *os_file_name(value) && !os_file_is_folder(value);
+    return names_file ? NULL : text_format("'%s' is not the name of a file", value);
+}
+
+char *take_trace(struct options *options, const char *value)
+{
+    options->trace = value;
+    return check_file_name(value);
+}
+
 char *take_output(struct options *options, const char *value)
 {
     const char *extension = strrchr(os_file_name(value), '.');
-    if (!*os_file_name(value) || os_file_is_folder(value))
-        return text_format("'%s' is not the name of a file", value);
+    char *complaint = check_file_name(value);
+    if (complaint)
+        return complaint;
 
     struct output *output = LIST_ADD(options->outputs);
     struct text known = {0};
@@ -157,9 +181,7 @@ char *take_label(struct options *options, const char *value)
 
 char *take_sysroot(struct options *options, const char *value)
 {
-    text_replace(&options->root, os_file_is_folder(value) ? os_file_resolve(value) : NULL);
-    if (!options->root)
-        return text_format("'%s' is not a folder", value);
-    options->plan.root = text_equal(options->root, "/") ? "" : options->root;
-    return NULL;
+    text_replace(&options->root, inspect_resolve_root(value));
+    options->plan.root = options->root;
+    return options->root ? NULL : text_format("'%s' is not a folder", value);
 }

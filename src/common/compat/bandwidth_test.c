@@ -100,7 +100,7 @@ static bool measure(struct job *job)
     for (size_t way = 0; way < DIRECTION_COUNT; way++) {
         const struct test *test = test_find(directions[way].tests[job->pageable]);
         for (size_t i = job->sizes.count; job->options.directions[way] && i-- > 0;)
-            *LIST_ADD(steps) = (struct step){test, job->sizes.at[i], NULL};
+            *LIST_ADD(steps) = (struct step){test, job->sizes.at[i], .brief = job->sizes.count > 1};
     }
     bool sound = true;
     for (int i = job->first; sound && i < job->first + job->count; i++) {
@@ -194,7 +194,6 @@ static bool run(struct job *job)
         !bandwidth_sizes(&job->options, face->demo_suite, &job->sizes, &face->out))
         return false;
 
-    face->plan.method.brief = job->sizes.count > 1;
     bool sound = measure(job);
     size_t section = 0;
     for (enum direction way = 0; way < DIRECTION_COUNT; way++) {

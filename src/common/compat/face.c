@@ -79,8 +79,8 @@ static bool set_timeout(struct face *face, const char *value)
 
 static bool set_root(struct face *face, const char *value)
 {
-    face->root = os_file_is_folder(value) ? os_file_resolve(value) : NULL;
-    face->plan.root = face->root && !text_equal(face->root, "/") ? face->root : "";
+    face->root = inspect_resolve_root(value);
+    face->plan.root = face->root ? face->root : "";
     return face->root != NULL;
 }
 

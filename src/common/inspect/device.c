@@ -2,6 +2,7 @@
 #include "inspect/inspect.h"
 
 #include "inspect/sysfs.h"
+#include "os/file.h"
 #include "report/pcie.h"
 
 #include <stdlib.h>
@@ -34,6 +35,9 @@ void inspect_device(const char *root, const struct host *host, struct device *de
     correct_vendor(host, device);
     find_driver_version(folder, host, device);
     property_set(device->properties, PROP_NUMA_NODE, sysfs_number(folder, "numa_node"));
+    char *iommu = sysfs_text(folder, "iommu_group/type");
+    property_set_text(device->properties, PROP_IOMMU, iommu);
+    free(iommu);
 
     if (sysfs_exists(folder, "current_compute_partition") &&
         !sysfs_is(folder, "current_compute_partition", "SPX"))
@@ -53,6 +57,23 @@ char *inspect_near_cpus(const char *root, const struct device *device)
         text_replace(&cpus, NULL);
     free(folder);
     return cpus;
+}
+
+void inspect_numa_nodes(const char *root, host_node_list *nodes)
+{
+    text_list names = {0};
+    char *folder = text_format("%s/sys/devices/system/node", root);
+    os_file_list(folder, &names);
+    for (int number = 0; number < 1024; number++) {
+        struct phrase name = phrase_format("node%d", number);
+        char *cpus = text_list_has(&names, name.at)
+                         ? sysfs_text(folder, phrase_format("%s/cpulist", name.at).at)
+                         : NULL;
+        if (cpus)
+            *LIST_ADD(*nodes) = (struct host_node){number, cpus};
+    }
+    text_list_free(&names);
+    free(folder);
 }
 
 int64_t inspect_busy_percent(const char *root, const struct device *device)

@@ -2,6 +2,7 @@
 #include "inspect/inspect.h"
 
 #include "inspect/sysfs.h"
+#include "os/file.h"
 #include "os/host.h"
 
 #include <stdlib.h>
@@ -84,4 +85,12 @@ void inspect_host(const char *root, struct host *host)
     if (!(host_vendors(host) & VENDOR_BIT(VENDOR_NVIDIA)))
         host->gpu_sign = find_gpu_sign(root);
     inspect_system(root, host);
+}
+
+char *inspect_resolve_root(const char *folder)
+{
+    char *root = os_file_is_folder(folder) ? os_file_resolve(folder) : NULL;
+    if (text_equal(root, "/"))
+        *root = '\0';
+    return root;
 }

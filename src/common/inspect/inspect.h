@@ -7,6 +7,9 @@
 
 #include "report/report.h"
 
+/* The `root` for a folder that a user named, or NULL if it is none. The caller frees it. */
+char *inspect_resolve_root(const char *folder);
+
 /* What kind of machine it is, and the GPUs on its bus. */
 void inspect_host(const char *root, struct host *host);
 
@@ -21,6 +24,16 @@ bool inspect_link_state(const char *root, struct device *device);
 
 /* The processors on the device's NUMA node, as a list, or NULL. The caller frees it. */
 char *inspect_near_cpus(const char *root, const struct device *device);
+
+struct host_node {
+    int number;
+    char *cpus;
+};
+
+typedef LIST(struct host_node) host_node_list;
+
+/* Appends the NUMA nodes that have processors. The others are memory of GPUs or of expanders. */
+void inspect_numa_nodes(const char *root, host_node_list *nodes);
 
 /* How busy the kernel driver says that the device is, or 0. */
 int64_t inspect_busy_percent(const char *root, const struct device *device);

@@ -4,6 +4,8 @@
 static double ceiling_of(const struct device *device, const struct test *test)
 {
     const struct link *link = &device->link;
+    if (test->delay_unit)
+        return 0;
     if (test->path == PATH_MEMORY)
         return property_rate(device->properties, PROP_PIN_RATE);
     return link->under_load ? test_flow_count(test) * pcie_rate(link_state(link)) : 0;
@@ -11,7 +13,16 @@ static double ceiling_of(const struct device *device, const struct test *test)
 
 static bool beats_ceiling(const struct result *result)
 {
-    return result->ceiling > 0 && LESSER(result->value, result->host_value) > result->ceiling;
+    double confirmed =
+        result->host_value ? LESSER(result->value, result->host_value) : result->value;
+    return result->ceiling > 0 && confirmed > result->ceiling;
+}
+
+/* Small buffers, and kernels that read the host, may be served from a cache on the card. */
+static bool speaks_for_path(const struct result *result)
+{
+    const struct test *test = test_find(result->test);
+    return !result->in_cache && !result->sweep && !test->full && test->scope == SCOPE_CARD;
 }
 
 /*
@@ -24,7 +35,7 @@ static void set_ceilings(struct device *device)
     LIST_EACH (struct result, result, device->results) {
         const struct test *test = test_find(result->test);
         result->ceiling = result->status == RESULT_OK ? ceiling_of(device, test) : 0;
-        if (beats_ceiling(result) && !result->in_cache)
+        if (beats_ceiling(result) && speaks_for_path(result))
             disproved[test->path] = true;
     }
     LIST_EACH (struct result, result, device->results) {

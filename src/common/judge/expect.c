@@ -61,9 +61,10 @@ static char *parse_pair(struct expectations *expected, const char *key, const ch
     static const char invalid[] = "cannot read %s='%s'; it is written like %s=%s";
     const struct test *test = test_find(key);
     if (test)
-        return units_parse_number(value, &expected->floors[test - tests])
+        return units_parse_number(value, &expected->bounds[test - tests])
                    ? NULL
-                   : text_format(invalid, key, value, test->id, "24, in GB/s");
+                   : text_format(invalid, key, value, test->id,
+                                 phrase_format("24, in %s", test_unit(test)).at);
 
     struct text valid = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

@@ -67,18 +67,30 @@ static struct finding *finding_for(struct report *report, const char *device,
 }
 
 /* `where` is the test or the backend, or NULL. */
-static void report_fault(struct report *report, const char *device, const char *where,
-                         const struct fault *fault)
+static void add_evidence(struct finding *finding, const char *where, const struct fault *fault)
 {
-    const struct fault_rule *rule = rule_for(fault->kind);
-    if (!rule)
-        return;
-    struct finding *finding = finding_for(report, device, fault, rule);
     char *what = fault_describe(fault);
     seen(finding, "%s%s%s", where ? where : "", where ? ": " : "", what);
     if (fault->output)
         seen(finding, "it printed: %s", fault->output);
     free(what);
+}
+
+static void report_fault(struct report *report, const char *device, const char *where,
+                         const struct fault *fault)
+{
+    const struct fault_rule *rule = rule_for(fault->kind);
+    if (rule)
+        add_evidence(finding_for(report, device, fault, rule), where, fault);
+}
+
+static struct phrase name_of(const struct result *result)
+{
+    struct phrase place = result_place(result);
+    if (result->errors)
+        return phrase_format("%s, %lld passes with wrong data, the first", result->test,
+                             (long long)result->errors);
+    return phrase_format("%s%s%s", result->test, *place.at ? ", " : "", place.at);
 }
 
 void judge_faults(struct report *report, const struct criteria *criteria,
@@ -90,7 +102,57 @@ void judge_faults(struct report *report, const struct criteria *criteria,
     LIST_EACH (const struct fault, fault, device->faults)
         report_fault(report, device->id, NULL, fault);
     LIST_EACH (const struct result, result, device->results)
-        report_fault(report, device->id, result->test, &result->fault);
+        report_fault(report, device->id, name_of(result).at, &result->fault);
+}
+
+static const char peer_fix[] =
+    "Suspect the IOMMU and ACS. Boot with iommu=pt, or with the IOMMU off, and turn ACS off in the "
+    "firmware.\n"
+    "`sudo lspci -vvv | grep ACSCtl` shows SrcValid+ where it is on; `sudo dmesg` shows IOMMU "
+    "faults.\n"
+    "Until then, keep programs from peer access, as with NCCL_P2P_DISABLE=1.";
+
+static bool is_like(const struct result *a, const struct result *b)
+{
+    return a->fault.kind == b->fault.kind && text_equal(a->from, b->from);
+}
+
+/* One finding for each card and kind of fault, which names the cards that it was copying to. */
+static void report_pairs(struct report *report, const struct result *first)
+{
+    const struct fault_rule *rule = rule_for(first->fault.kind);
+    struct text targets = {0};
+    bool direct = false;
+    LIST_EACH (const struct result, result, report->results) {
+        if (is_like(result, first) && result < first)
+            return;
+        if (is_like(result, first))
+            text_join(&targets, ", ", result->to);
+        direct = direct || (is_like(result, first) && result->route != ROUTE_STAGED);
+    }
+    bool blames_path =
+        direct && (first->fault.kind == STATUS_CORRUPT || first->fault.kind == STATUS_HANG);
+    struct finding *finding = finding_add(
+        report, rule->id, rule->severity, first->from, blames_path ? peer_fix : rule->fix,
+        "%s, in copies from %s to %s.", rule->summary, first->from, targets.at);
+    LIST_EACH (const struct result, result, report->results) {
+        if (is_like(result, first))
+            add_evidence(finding, name_of(result).at, &result->fault);
+    }
+    const char *iommu = property_text(report_device(report, first->from)->properties, PROP_IOMMU);
+    if (blames_path && text_starts(iommu, "DMA"))
+        seen(finding, "the IOMMU translates the card's addresses: its domain is %s", iommu);
+    free(targets.at);
+}
+
+void judge_joint_faults(struct report *report)
+{
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->from && rule_for(result->fault.kind))
+            report_pairs(report, result);
+        else
+            report_fault(report, result->fault.device, result->test, &result->fault);
+    }
 }
 
 /*

@@ -6,6 +6,9 @@
 /* A fast link corrects an error now and then. NVIDIA's own diagnostic allows 80 replays. */
 enum { MANY_CORRECTED = 10, MANY_REPLAYS = 80 };
 
+/* A card may take most of a soak to get hot. */
+static const double throttled_soak_share = 0.1;
+
 static void judge_memory(struct report *report, const struct device *device)
 {
     static const char reset[] = "Drain the node and reboot it.";
@@ -28,8 +31,10 @@ static void judge_memory(struct report *report, const struct device *device)
 static void judge_clocks(struct report *report, const struct device *device)
 {
     const struct health *health = &device->health;
+    const struct result *soak = device_result(device, "soak");
     /* A change of clocks can show as a slowdown for a moment. */
-    if (health->throttled_samples > 0 && 2 * health->throttled_samples >= health->load_samples) {
+    if ((health->throttled_samples > 0 && 2 * health->throttled_samples >= health->load_samples) ||
+        (soak && soak->throttled_share >= throttled_soak_share)) {
         struct finding *finding =
             finding_add(report, "throttled", report->host.laptop ? SEVERITY_INFO : SEVERITY_WARN,
                         device->id, "Check the cooling, the power cables and the power supply.",

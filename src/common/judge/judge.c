@@ -48,7 +48,7 @@ static enum verdict decide(const struct report *report, bool strict)
     bool unfinished = report->interrupted || report_has_finding(report, "internal-error");
     bool measured = false;
     LIST_EACH (const struct device, device, report->devices)
-        measured = measured || device_was_measured(device);
+        measured = measured || report_has_measured(report, device);
 
     if (report_has_finding(report, "driver-hang") || report_has_finding(report, "driver-crash"))
         return VERDICT_FAIL;
@@ -69,8 +69,8 @@ static enum verdict decide(const struct report *report, bool strict)
 
 void judge_report(struct report *report, const struct criteria *criteria)
 {
-    static device_rule *const rules[] = {judge_health, judge_faults, judge_conditions, judge_link,
-                                         judge_speed};
+    static device_rule *const rules[] = {judge_health, judge_faults, judge_conditions,
+                                         judge_link,   judge_speed,  judge_soak};
 
     judge_ceilings(report);
     unsigned explained = judge_backends(report, criteria, judge_causes(report, criteria));
@@ -79,6 +79,9 @@ void judge_report(struct report *report, const struct criteria *criteria)
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             rules[i](report, criteria, device);
     }
+    judge_joint_faults(report);
+    judge_peers(report);
+    judge_uplinks(report);
 
     /* What an interrupted run did not reach is neither missing nor unmet. */
     if (report->interrupted) {
@@ -89,6 +92,7 @@ void judge_report(struct report *report, const struct criteria *criteria)
         judge_count(report, criteria);
         LIST_EACH (const struct device, device, report->devices)
             judge_expectations(report, criteria, device);
+        judge_joint_expectations(report, criteria);
         if (report_is_doctor(report)) {
             judge_libraries(report, criteria);
             judge_tools(report);

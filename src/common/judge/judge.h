@@ -23,6 +23,8 @@ void judge_ceilings(struct report *report);
 /* Whether a figure is low enough to be held against the card, if a second measurement agrees. */
 bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
                       const struct device *device, const struct result *result);
+bool judge_is_suspect_pair(const struct report *report, const struct criteria *criteria,
+                           const struct result *result);
 
 /* Whether a program built with the installed CUDA toolkit would refuse to start. */
 bool judge_driver_is_too_old(const struct report *report);

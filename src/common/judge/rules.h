@@ -25,6 +25,18 @@ void judge_missing_cards(struct report *report, const struct criteria *criteria,
 void judge_count(struct report *report, const struct criteria *criteria);
 void judge_toolkits(struct report *report, const struct criteria *criteria);
 
+/* Rules for tests of several cards. */
+void judge_joint_faults(struct report *report);
+void judge_peers(struct report *report);
+void judge_uplinks(struct report *report);
+void judge_joint_expectations(struct report *report, const struct criteria *criteria);
+
+/* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
+bool judge_is_long_enough(const struct result *result, double healthy_rate);
+
+/* Whether the result was measured, and is worse than --expect allows. */
+bool judge_falls_short(const struct criteria *criteria, const struct result *result);
+
 /* For doctor. */
 void judge_libraries(struct report *report, const struct criteria *criteria);
 void judge_tools(struct report *report);
@@ -40,7 +52,7 @@ bool judge_cuda_builds_for(int64_t version, int capability, bool *too_new);
 /* Rules for one device. */
 typedef void device_rule(struct report *report, const struct criteria *criteria,
                          const struct device *device);
-device_rule judge_health, judge_faults, judge_conditions, judge_link, judge_speed,
+device_rule judge_health, judge_faults, judge_conditions, judge_link, judge_speed, judge_soak,
     judge_expectations;
 
 #endif

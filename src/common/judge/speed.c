@@ -19,12 +19,12 @@ static const struct {
 };
 
 static const double sibling_share = 0.9;
+static const double most_sag = 0.1, least_sagging_seconds = 10;
 
 /* A path that cannot be seen may hold a hop one generation slower, by design. */
 static const double unseen_hop_share = 0.5;
 
-/* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
-static bool is_long_enough(const struct result *result, double healthy_rate)
+bool judge_is_long_enough(const struct result *result, double healthy_rate)
 {
     double gigabytes = (double)result->size_bytes * test_find(result->test)->passes / 1e9;
     return gigabytes / healthy_rate >= 100e-6 || gigabytes / result->value >= 500e-6;
@@ -32,13 +32,14 @@ static bool is_long_enough(const struct result *result, double healthy_rate)
 
 static bool says_something(const struct result *result)
 {
-    return result && result->status == RESULT_OK && test_find(result->test)->judged;
+    return result && result->status == RESULT_OK && !result->sweep &&
+           test_find(result->test)->judged;
 }
 
 static bool ran_kernels(const struct device *device)
 {
     LIST_EACH (const struct result, result, device->results) {
-        if (result->status == RESULT_OK && test_find(result->test)->by_kernel)
+        if (says_something(result) && test_find(result->test)->by_kernel)
             return true;
     }
     return false;
@@ -52,7 +53,7 @@ static bool is_far_below_ceiling(const struct device *device, const struct resul
         return false;
     return says_something(result) &&
            result->value < limits[test->path].least_share * result->ceiling &&
-           is_long_enough(result, result->ceiling);
+           judge_is_long_enough(result, result->ceiling);
 }
 
 static bool are_alike(const struct device *a, const struct device *b, enum path path)
@@ -86,7 +87,7 @@ static double sibling_lead(const struct report *report, const struct device *dev
     free(values.at);
     bool behind =
         says_something(result) && !result->in_cache && result->value < sibling_share * usual;
-    return behind && is_long_enough(result, usual) ? usual : 0;
+    return behind && judge_is_long_enough(result, usual) ? usual : 0;
 }
 
 static bool is_slow(const struct report *report, const struct device *device,
@@ -102,14 +103,13 @@ static bool is_busy(const struct report *report, const struct device *device)
         if (device->busy_percent >= DISTURBED_PERCENT && is_slow(report, device, result))
             return true;
     }
-    return device->busy_percent >= BUSY_PERCENT && device_was_measured(device);
+    return device->busy_percent >= BUSY_PERCENT && report_has_measured(report, device);
 }
 
 bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
                       const struct device *device, const struct result *result)
 {
-    double least = criteria->expected.floors[test_find(result->test) - tests];
-    if (result->status == RESULT_OK && result->value < least)
+    if (!result->sweep && !result->numa_node && judge_falls_short(criteria, result))
         return true;
     return !device->numa_remote && device->busy_percent < BUSY_PERCENT &&
            is_slow(report, device, result);
@@ -194,4 +194,20 @@ void judge_speed(struct report *report, const struct criteria *criteria,
     judge_against_ceiling(report, device, PATH_LINK);
     judge_against_ceiling(report, device, PATH_MEMORY);
     judge_against_siblings(report, device);
+}
+
+void judge_soak(struct report *report, const struct criteria *criteria, const struct device *device)
+{
+    const struct result *soak = device_result(device, "soak");
+    (void)criteria;
+    if (!soak || soak->sag <= most_sag || soak->seconds < least_sagging_seconds ||
+        is_busy(report, device))
+        return;
+    /* A laptop is built to slow down, and a CPU shares its memory with everything else. */
+    bool expected = report->host.laptop || !device_is_gpu(device);
+    seen(finding_add(report, "soak-sag", expected ? SEVERITY_INFO : SEVERITY_WARN, device->id,
+                     "Check the cooling and the power limit, and that no other work started.",
+                     "Its bandwidth fell during the soak."),
+         "the last quarter of %s was %.0f%% below the first", units_duration(soak->seconds).at,
+         100 * soak->sag);
 }

@@ -47,15 +47,6 @@ static void judge_tool(struct report *report, const struct backend *backend,
     }
 }
 
-static bool came_from_toolkit(const struct backend *backend, const struct device *device)
-{
-    for (const char *const *source = backend->toolkit_sources; *source; source++) {
-        if (text_equal(*source, device->kernels))
-            return true;
-    }
-    return false;
-}
-
 static void judge_proof(struct report *report, const struct backend *backend,
                         const struct device *device)
 {
@@ -70,7 +61,8 @@ static void judge_proof(struct report *report, const struct backend *backend,
                          "an environment script that was not sourced.",
                          "The installed compiler does not produce a kernel for this card."),
              "%s", device->compiler_failure);
-    else if (!device->compiler_failure && device->kernels && !came_from_toolkit(backend, device) &&
+    else if (!device->compiler_failure && device->kernels &&
+             !backend_proves_toolkit(backend, device->kernels) &&
              !report_has_finding(report, "toolkit-missing"))
         seen(finding_add(
                  report, "toolkit-missing", SEVERITY_INFO, NULL,

@@ -16,7 +16,7 @@ static text_list *unmet(struct report *report, const struct device *device, cons
 static bool is_usable(const struct report *report, const struct device *device)
 {
     return device_is_gpu(device) && !device_has_failed(device) &&
-           (report_is_query(report) || device_was_measured(device));
+           (report_is_query(report) || report_has_measured(report, device));
 }
 
 void judge_count(struct report *report, const struct criteria *criteria)
@@ -52,20 +52,57 @@ static void judge_expected_link(struct report *report, struct pcie_state least,
                       (int)state.gen, (int)state.width);
 }
 
-static void judge_floor(struct report *report, const struct device *device, const char *test,
-                        double least)
+bool judge_falls_short(const struct criteria *criteria, const struct result *result)
 {
-    const struct result *result = device_result(device, test);
-    bool measured = result && result->status == RESULT_OK;
-    if (measured && result->value >= least)
-        return;
-    text_list *evidence =
-        unmet(report, device, phrase_format("%s of at least %g GB/s", test, least).at);
-    if (measured)
-        text_list_add(evidence, "measured %.5g GB/s", result->value);
-    else
-        text_list_add(evidence, "not measured: %s",
-                      result ? result->reason : "the test was not run");
+    const struct test *test = test_find(result->test);
+    double bound = criteria->expected.bounds[test - tests];
+    return result->status == RESULT_OK && bound > 0 && test_prefers(test, bound, result->value);
+}
+
+/* Every result of the test must meet the bound: each pair's, and each node's. */
+static void judge_bound(struct report *report, const struct criteria *criteria,
+                        const struct device *device, const struct test *test)
+{
+    const struct result *results = device ? device->results.at : report->results.at;
+    size_t count = device ? device->results.count : report->results.count;
+    text_list evidence = {0};
+    bool run = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct result *result = &results[i];
+        if (result->sweep || !text_equal(result->test, test->id))
+            continue;
+        struct phrase place = result_place(result);
+        const char *colon = *place.at ? ": " : "";
+        if (result->status != RESULT_OK)
+            text_list_add(&evidence, "%s%snot measured: %s", place.at, colon, result->reason);
+        else if (judge_falls_short(criteria, result))
+            text_list_add(&evidence, "%s%smeasured %.5g %s", place.at, colon, result->value,
+                          result->unit);
+        run = true;
+    }
+    if (!run)
+        text_list_add(&evidence, "not measured: the test was not run");
+    if (evidence.count)
+        *unmet(report, device,
+               phrase_format("%s of at %s %g %s", test->id, test->delay_unit ? "most" : "least",
+                             criteria->expected.bounds[test - tests], test_unit(test))
+                   .at) = evidence;
+}
+
+/* Those of one device's tests or, with NULL, of the tests of several. */
+static void judge_bounds(struct report *report, const struct criteria *criteria,
+                         const struct device *device)
+{
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        bool joint = tests[i].scope == SCOPE_PAIR || tests[i].scope == SCOPE_ALL;
+        if (criteria->expected.bounds[i] > 0 && joint == !device)
+            judge_bound(report, criteria, device, &tests[i]);
+    }
+}
+
+void judge_joint_expectations(struct report *report, const struct criteria *criteria)
+{
+    judge_bounds(report, criteria, NULL);
 }
 
 void judge_expectations(struct report *report, const struct criteria *criteria,
@@ -84,8 +121,5 @@ void judge_expectations(struct report *report, const struct criteria *criteria,
                   phrase_format("%s of memory", units_bytes(expected->memory_bytes).at).at),
             "it has %s", memory ? units_bytes(memory).at : "an unknown amount");
     judge_expected_link(report, expected->link, device);
-    for (size_t i = 0; i < TEST_COUNT; i++) {
-        if (expected->floors[i] > 0)
-            judge_floor(report, device, tests[i].id, expected->floors[i]);
-    }
+    judge_bounds(report, criteria, device);
 }

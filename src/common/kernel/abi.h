@@ -1,13 +1,16 @@
 /*
  * What host and kernels agree on. Compiled as C, CUDA and HIP, with no header.
  *
- * Every kernel is (to, from, items, seed, blocks), where an item is 16 bytes, and is launched with
- * `blocks` blocks of KERNEL_THREADS threads.
+ * Every kernel is (to, from, with, items, seed, blocks), where an item is 16 bytes, and is launched
+ * with `blocks` blocks of KERNEL_THREADS threads.
  *
  *   write  fills `to` with the pattern of `seed`
  *   copy   copies `from` to `to`
  *   read   adds up the words of `from`; each thread leaves its sum in a word of `to`
  *   check  compares `from` with the pattern; each thread leaves a kernel_tally in `to`
+ *   triad  sets `to` to 3 `with` - `from`, word by word; doing that twice gives `from` back
+ *   chase  one thread takes the kernel_walk in `to` CHASE_STEPS further through `from`
+ *   gate   one thread waits for the host to set the word at `to`, GATE_POLLS times at most
  *
  * The host zeroes those answers first, so a backend may leave fewer, as long as they add up.
  * No kernel uses barriers, shuffles or atomics: they differ between vendors, and the host adds up
@@ -26,6 +29,8 @@ enum {
     KERNEL_THREADS = 256, /* the most that DTK allows by default */
     KERNEL_ITEM_BYTES = 16,
     PATTERN_PAGE_WORDS = 2 * KERNEL_THREADS,
+    CHASE_STEPS = 2048,
+    GATE_POLLS = 100000, /* a tenth of a second over PCIe, far below any display watchdog */
 };
 
 struct kernel_tally {
@@ -33,6 +38,12 @@ struct kernel_tally {
     kernel_word wrong;
     kernel_word first; /* the index of the first wrong word */
     kernel_word found; /* and what it held */
+};
+
+struct kernel_walk {
+    kernel_word steps;
+    kernel_word word; /* the last that was loaded */
+    kernel_word sum;
 };
 
 /* A bijection in which each input bit affects each output bit. */
@@ -56,6 +67,16 @@ KERNEL_INLINE kernel_word pattern_page_key(kernel_word seed, kernel_word page)
 KERNEL_INLINE kernel_word pattern_place_key(kernel_word seed, kernel_word place)
 {
     return pattern_mix(~seed - place);
+}
+
+/*
+ * Where a walk goes next, among a power of two of words. The pattern is random, so it serves as the
+ * chain of pointers. The step's own term keeps the walk from closing into a ring that fits in
+ * cache, and is ready before the load is, so a step costs one addition and one mask.
+ */
+KERNEL_INLINE kernel_word chase_place(kernel_word word, kernel_word step, kernel_word words)
+{
+    return (word + step * 0x9e3779b97f4a7c15ULL) & (words - 1);
 }
 
 #endif

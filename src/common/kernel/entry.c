@@ -6,7 +6,8 @@ const struct kernel_entry kernel_entries[KERNEL_ENTRIES] = {
     {"write_2", KERNEL_WRITE, 2}, {"write_4", KERNEL_WRITE, 4}, {"write_8", KERNEL_WRITE, 8},
     {"copy_1", KERNEL_COPY, 1},   {"copy_2", KERNEL_COPY, 2},   {"copy_4", KERNEL_COPY, 4},
     {"copy_8", KERNEL_COPY, 8},   {"read_4", KERNEL_READ, 4},   {"read_8", KERNEL_READ, 8},
-    {"check_1", KERNEL_CHECK, 1},
+    {"check_1", KERNEL_CHECK, 1}, {"triad_1", KERNEL_TRIAD, 1}, {"triad_2", KERNEL_TRIAD, 2},
+    {"triad_4", KERNEL_TRIAD, 4}, {"chase_1", KERNEL_CHASE, 1}, {"gate_1", KERNEL_GATE, 1},
 };
 
 /*
@@ -19,14 +20,18 @@ const struct shape *const kernel_shapes[KERNEL_COUNT] = {
     [KERNEL_COPY] = (const struct shape[]){{1, 0}, {2, 0}, {4, 0}, {8, 2}, {8, 4}, {4, 8}, {0, 0}},
     [KERNEL_READ] = (const struct shape[]){{4, 6}, {4, 8}, {8, 4}, {4, 4}, {8, 2}, {8, 16}, {0, 0}},
     [KERNEL_CHECK] = (const struct shape[]){{1, 4}, {0, 0}},
+    [KERNEL_TRIAD] = (const struct shape[]){{1, 0}, {2, 0}, {4, 0}, {4, 4}, {2, 8}, {0, 0}},
+    [KERNEL_CHASE] = (const struct shape[]){{1, 1}, {0, 0}},
 };
 
 enum status kernel_prepare(const struct launch *launch, struct kernel_call *call)
 {
     *call = (struct kernel_call){
-        .arguments = {&call->to, &call->from, &call->items, &call->seed, &call->blocks},
+        .arguments = {&call->to, &call->from, &call->with, &call->items, &call->seed,
+                      &call->blocks},
         .to = launch->to->device,
         .from = launch->from ? launch->from->device : 0,
+        .with = launch->with ? launch->with->device : 0,
         .items = launch->bytes / KERNEL_ITEM_BYTES,
         .seed = launch->seed,
         .blocks = launch->blocks,
@@ -47,4 +52,24 @@ enum status kernel_load_failure(void)
     bool sick =
         code == ECC_ERROR || (code >= FIRST_EXECUTION_FAULT && code <= LAST_EXECUTION_FAULT);
     return sick ? STATUS_ERROR : STATUS_UNSUPPORTED;
+}
+
+enum status kernel_hold(const struct backend *backend, void *context, struct buffer *latch,
+                        unsigned stream)
+{
+    if (!latch->bytes) {
+        struct buffer fresh = {MEMORY_MAPPED, sizeof(kernel_word), context};
+        TRY(backend->allocate(context, &fresh));
+        *latch = fresh;
+    }
+    *(volatile kernel_word *)latch->host = 0;
+    return backend->launch(context, stream,
+                           &(struct launch){KERNEL_GATE, latch, .depth = 1, .blocks = 1}, 1);
+}
+
+enum status kernel_let_go(const struct buffer *latch)
+{
+    if (latch->bytes)
+        *(volatile kernel_word *)latch->host = 1;
+    return STATUS_OK;
 }

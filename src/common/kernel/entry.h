@@ -5,7 +5,7 @@
 #include "backend.h"
 #include "kernel/abi.h"
 
-enum { KERNEL_ENTRIES = 10 };
+enum { KERNEL_ENTRIES = 15 };
 
 struct kernel_entry {
     const char *name;
@@ -19,10 +19,10 @@ extern const struct shape *const kernel_shapes[KERNEL_COUNT];
 /* A launch as cuLaunchKernel and hipModuleLaunchKernel take it. */
 struct kernel_call {
     size_t entry; /* an index of kernel_entries */
-    void *arguments[5];
+    void *arguments[6];
 
     /* What the arguments point to. */
-    kernel_word to, from, items, seed;
+    kernel_word to, from, with, items, seed;
     unsigned blocks;
 };
 
@@ -30,5 +30,11 @@ enum status kernel_prepare(const struct launch *launch, struct kernel_call *call
 
 /* After a module has failed to load: ERROR if the device is at fault, else UNSUPPORTED. */
 enum status kernel_load_failure(void);
+
+/* A backend's `hold` and `let_go`, by the gate kernel. The latch starts zeroed, and is the
+ * context's. */
+enum status kernel_hold(const struct backend *backend, void *context, struct buffer *latch,
+                        unsigned stream);
+enum status kernel_let_go(const struct buffer *latch);
 
 #endif

@@ -9,7 +9,9 @@
 #include "abi.h"
 
 /* `to` and `from` may alias, as far as the compiler knows, so no store moves ahead of a load. */
-#define ARGUMENTS void *to, const item *from, kernel_word items, kernel_word seed, unsigned blocks
+#define ARGUMENTS                                                                      \
+    void *to, const item *from, const item *with, kernel_word items, kernel_word seed, \
+        unsigned blocks
 
 #define EACH_TILE(at, depth)                                                                \
     ROLLED for (kernel_word at =                                                            \
@@ -47,7 +49,7 @@ KERNEL_INLINE item pattern_item(kernel_word seed, kernel_word index, item keys)
 
 KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
 {
-    (void)from;
+    (void)from, (void)with;
     item keys = place_keys(seed);
     EACH_TILE (at, depth) {
         EACH_OF_WHOLE (k, depth) {
@@ -60,7 +62,7 @@ KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
 
 KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
 {
-    (void)seed;
+    (void)with, (void)seed;
     EACH_TILE (at, depth) {
         if (IS_WHOLE(at, depth)) {
             item held[MOST_DEPTH];
@@ -75,9 +77,34 @@ KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
     }
 }
 
-KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
+KERNEL_INLINE item triad_item(item from, item with)
+{
+    from.x = 3 * with.x - from.x;
+    from.y = 3 * with.y - from.y;
+    return from;
+}
+
+KERNEL_INLINE void triad_tiles(ARGUMENTS, unsigned depth)
 {
     (void)seed;
+    EACH_TILE (at, depth) {
+        if (IS_WHOLE(at, depth)) {
+            item held[MOST_DEPTH];
+            EACH_OF_WHOLE (k, depth)
+                held[k] = triad_item(item_load(from + at + k * KERNEL_THREADS),
+                                     item_load(with + at + k * KERNEL_THREADS));
+            EACH_OF_WHOLE (k, depth)
+                item_store((item *)to + at + k * KERNEL_THREADS, held[k]);
+        } else {
+            EACH_OF_SHORT (i, at)
+                item_store((item *)to + i, triad_item(item_load(from + i), item_load(with + i)));
+        }
+    }
+}
+
+KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
+{
+    (void)with, (void)seed;
     kernel_word sum = 0;
     EACH_TILE (at, depth) {
         if (IS_WHOLE(at, depth)) {
@@ -108,6 +135,7 @@ KERNEL_INLINE void tally_word(struct kernel_tally *tally, kernel_word index, ker
 
 KERNEL void check_1(ARGUMENTS)
 {
+    (void)with;
     struct kernel_tally tally = {0, 0, 0, 0};
     item keys = place_keys(seed);
     EACH_TILE (at, 1) {
@@ -118,11 +146,39 @@ KERNEL void check_1(ARGUMENTS)
     ((struct kernel_tally *)to)[grid_index()] = tally;
 }
 
+/* Volatile, or AMD's compiler would send one thread's loads through the scalar cache. */
+KERNEL void chase_1(ARGUMENTS)
+{
+    (void)with, (void)blocks;
+    const volatile kernel_word *words = (const volatile kernel_word *)from;
+    if (grid_index() != 0)
+        return;
+    struct kernel_walk walk = *(struct kernel_walk *)to;
+    ROLLED for (unsigned i = 0; i < CHASE_STEPS; i++)
+    {
+        walk.word = words[chase_place(walk.word, seed + walk.steps++, 2 * items)];
+        walk.sum += walk.word;
+    }
+    *(struct kernel_walk *)to = walk;
+}
+
+KERNEL void gate_1(ARGUMENTS)
+{
+    (void)from, (void)with, (void)items, (void)seed, (void)blocks;
+    if (grid_index() != 0)
+        return;
+    ROLLED for (unsigned i = 0; i < GATE_POLLS; i++)
+    {
+        if (*(volatile kernel_word *)to)
+            return;
+    }
+}
+
 /* The depth is a constant in each entry point, so that what is held stays in registers. */
-#define AT_DEPTH(verb, depth)                               \
-    KERNEL void verb##_##depth(ARGUMENTS)                   \
-    {                                                       \
-        verb##_tiles(to, from, items, seed, blocks, depth); \
+#define AT_DEPTH(verb, depth)                                     \
+    KERNEL void verb##_##depth(ARGUMENTS)                         \
+    {                                                             \
+        verb##_tiles(to, from, with, items, seed, blocks, depth); \
     }
 
 AT_DEPTH(write, 2)
@@ -134,3 +190,6 @@ AT_DEPTH(copy, 4)
 AT_DEPTH(copy, 8)
 AT_DEPTH(read, 4)
 AT_DEPTH(read, 8)
+AT_DEPTH(triad, 1)
+AT_DEPTH(triad, 2)
+AT_DEPTH(triad, 4)

@@ -93,6 +93,17 @@ kernel_word pattern_sum(const struct pattern *pattern, size_t words)
     return sum;
 }
 
+struct kernel_walk pattern_walk(const struct pattern *pattern, size_t words, kernel_word seed,
+                                kernel_word steps)
+{
+    struct kernel_walk walk = {0};
+    while (walk.steps < steps) {
+        walk.word = pattern_word(pattern, chase_place(walk.word, seed + walk.steps++, words));
+        walk.sum += walk.word;
+    }
+    return walk;
+}
+
 void pattern_tally_add(struct kernel_tally *total, const struct kernel_tally *part)
 {
     if (part->wrong && (!total->wrong || part->first < total->first)) {

@@ -13,12 +13,6 @@ static size_t kernel_part(const struct rig *rig, size_t bytes)
     return rig->has_kernels ? bytes - bytes % KERNEL_ITEM_BYTES : 0;
 }
 
-static struct launch first_shape(const struct rig *rig, struct launch launch)
-{
-    rig_shape(rig, &launch, rig->backend->shapes[launch.kernel][0]);
-    return launch;
-}
-
 /* Staging is wiped first, or a copy that did nothing would leave the last one's data to be read. */
 static enum status download(struct rig *rig, const struct buffer *from, size_t offset, size_t bytes)
 {
@@ -53,7 +47,7 @@ enum status data_fill(struct rig *rig, const struct buffer *buffer, size_t bytes
     }
     size_t part = kernel_part(rig, bytes);
     if (part) {
-        struct launch launch = first_shape(
+        struct launch launch = rig_first_shape(
             rig,
             (struct launch){.kernel = KERNEL_WRITE, .to = buffer, .bytes = part, .seed = seed});
         TRY(rig_launch(rig, &launch));
@@ -70,11 +64,11 @@ enum status data_clear_answers(struct rig *rig, const struct launch *launch)
 static enum status check_by_kernel(struct rig *rig, const struct buffer *buffer, size_t bytes,
                                    uint64_t seed, struct kernel_tally *tally)
 {
-    struct launch launch = first_shape(rig, (struct launch){.kernel = KERNEL_CHECK,
-                                                            .to = &rig->answers,
-                                                            .from = buffer,
-                                                            .bytes = bytes,
-                                                            .seed = seed});
+    struct launch launch = rig_first_shape(rig, (struct launch){.kernel = KERNEL_CHECK,
+                                                                .to = &rig->answers,
+                                                                .from = buffer,
+                                                                .bytes = bytes,
+                                                                .seed = seed});
     TRY(data_clear_answers(rig, &launch));
     TRY(rig_launch(rig, &launch));
     TRY(download(rig, &rig->answers, 0, rig_answer_bytes(&launch)));
@@ -126,6 +120,7 @@ enum status data_verify(struct rig *rig, const struct buffer *buffer, size_t byt
     struct kernel_tally tally = {0};
     pattern_init(&pattern, seed);
     if (buffer->kind != MEMORY_DEVICE) {
+        call_locate(rig->id.at);
         call_announce("pattern_check");
         team_check(rig->team, &pattern, buffer->host, 0, bytes, &tally);
     } else {
@@ -156,6 +151,24 @@ enum status data_verify_sum(struct rig *rig, const struct launch *launch)
                      expected, found);
 }
 
+enum status data_verify_walk(struct rig *rig, const struct launch *launch, uint64_t seed,
+                             size_t launches)
+{
+    struct pattern pattern;
+    pattern_init(&pattern, seed);
+    struct kernel_walk expected =
+        pattern_walk(&pattern, launch->bytes / WORD, launch->seed, launches * CHASE_STEPS);
+
+    TRY(download(rig, &rig->answers, 0, sizeof expected));
+    struct kernel_walk found = *(const struct kernel_walk *)rig->staging.host;
+    if (found.steps == expected.steps && found.sum == expected.sum)
+        return STATUS_OK;
+    TRY(data_verify(rig, launch->from, launch->bytes, seed));
+    return call_fail(STATUS_CORRUPT,
+                     "after %llu loads, expected a sum of 0x%016llx and found 0x%016llx",
+                     expected.steps, expected.sum, found.sum);
+}
+
 enum status data_prove_checker(struct rig *rig)
 {
     enum { PLANTED = 5 * PATTERN_PAGE_WORDS + 77 };
@@ -164,7 +177,7 @@ enum status data_prove_checker(struct rig *rig)
     struct kernel_tally copied = {0}, seen = {0};
     struct pattern pattern;
 
-    TRY(rig_reserve(rig, test_find("mem_read"), &bytes));
+    TRY(rig_reserve(rig, test_find("mem_read"), (struct numa_node){0}, &bytes));
     pattern_init(&pattern, rig_seed(rig));
 
     /* Copies that spoil data must be blamed for it, rather than the kernel that they would fool. */

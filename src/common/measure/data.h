@@ -12,11 +12,16 @@ enum status data_fill(struct rig *rig, const struct buffer *buffer, size_t bytes
 /* CORRUPT gives the first wrong byte's offset, what was expected and what was found. */
 enum status data_verify(struct rig *rig, const struct buffer *buffer, size_t bytes, uint64_t seed);
 
-/* Before a read launch: makes sure that an earlier launch's answers cannot stand for its own. */
+/* Before a read or a chase: makes sure that an earlier launch's answers cannot stand for its own.
+ */
 enum status data_clear_answers(struct rig *rig, const struct launch *launch);
 
-/* After it: checks its checksum against the pattern of the launch's seed. */
+/* After a read: checks its checksum against the pattern of the launch's seed. */
 enum status data_verify_sum(struct rig *rig, const struct launch *launch);
+
+/* After that many launches of a chase through the pattern of `seed`: takes the same walk. */
+enum status data_verify_walk(struct rig *rig, const struct launch *launch, uint64_t seed,
+                             size_t launches);
 
 /* Plants one wrong bit. Unless the check kernel finds just that, its silence would prove nothing.
  */

@@ -1,19 +1,15 @@
 #include "measure/measure.h"
 
 #include "base/units.h"
-#include "kernel/abi.h"
-#include "measure/data.h"
 #include "measure/stats.h"
-#include "measure/timing.h"
 #include "os/clock.h"
-#include "vendor/call.h"
 
 #include <math.h>
 
 /* Times are in seconds. docs/method.md gives the reasons. */
 static const double first_warm_up = 0.15, longest_warm_up = 1;
 static const double still_rising = 1.02;
-static const double longest_lead_in = 0.02;
+static const double longest_lead_in = 0.02, longest_gated = 30e-6;
 static const double search_budget = 0.3;
 static const double slow_sample_budget = 3;
 static const double stable = 0.002;
@@ -23,84 +19,132 @@ static const struct pace {
     double later_warm_up, sample_length, sample_budget;
 } usual_pace = {0.01, 0.01, 0.2}, brief_pace = {0, 0.002, 0};
 
-enum { FEWEST_SAMPLES = 3, USUAL_SAMPLES = 5, MOST_SAMPLES = 31, MOST_TIMES = 20000 };
-
-struct trial {
-    struct rig *rig;
-    const struct test *test;
-    const struct pace *pace;
-    bool by_host_clock;
-    size_t bytes;
-    uint64_t seeds[MOST_FLOWS];
-    struct batch batch;
-    struct timing samples[MOST_SAMPLES];
-    size_t sample_count;
+enum {
+    FEWEST_SAMPLES = 3,
+    USUAL_SAMPLES = 5,
+    MOST_SAMPLES = 31,
+    MOST_TIMES = 20000,
+    MOST_GATED = 128, /* well within what a driver queues before it blocks its caller */
+    GATE_TRIES = 3,
+    ALL_LANES = MOST_LANES,
 };
 
-static const struct buffer *buffer_at(const struct trial *trial, enum slot slot)
+struct series {
+    struct trial trial;
+    const struct pace *pace;
+    bool by_host_clock;
+    struct timing samples[MOST_SAMPLES];
+    size_t count;
+};
+
+static bool clocks_agree(double ratio)
 {
-    return slot == NOWHERE ? NULL : &trial->rig->slots[slot];
+    return fabs(ratio - 1) <= clock_tolerance;
 }
 
-static enum status prepare(struct trial *trial)
+/* Makes the batch as long as a sample, and its lanes as long as each other. Gives the slowest. */
+static unsigned resize(struct batch *batch, const struct timing *timing, double sample_length)
 {
-    struct rig *rig = trial->rig;
-    const struct test *test = trial->test;
-    trial->batch = (struct batch){.lane_count = test_flow_count(test), .times = 1};
-
-    for (unsigned i = 0; i < trial->batch.lane_count; i++) {
-        const struct buffer *from = buffer_at(trial, test->flows[i].from);
-        const struct buffer *to = buffer_at(trial, test->flows[i].to);
-        struct lane *lane = &trial->batch.lanes[i];
-        trial->seeds[i] = rig_seed(rig);
-        lane->by_kernel = test->by_kernel;
-        lane->copy = (struct copy){.to = to, .from = from, .bytes = trial->bytes};
-        lane->launch = (struct launch){.kernel = test->kernel,
-                                       .to = test->flows[i].to == NOWHERE ? &rig->answers : to,
-                                       .from = from,
-                                       .bytes = trial->bytes,
-                                       .seed = trial->seeds[i]};
-        rig_shape(rig, &lane->launch, rig->backend->shapes[test->kernel][0]);
-        if (test->flows[i].from != NOWHERE)
-            TRY(data_fill(rig, from, trial->bytes, trial->seeds[i]));
+    unsigned slowest = 0;
+    for (unsigned i = 1; i < batch->lane_count; i++)
+        slowest = timing->alone[i] < timing->alone[slowest] ? i : slowest;
+    double times = ceil(batch->lanes[slowest].times * sample_length / timing->host_seconds);
+    for (unsigned i = 0; i < batch->lane_count; i++) {
+        double lead = timing->alone[slowest] > 0 ? timing->alone[i] / timing->alone[slowest] : 1;
+        batch->lanes[i].times = (unsigned)LESSER(round(times * lead), MOST_TIMES);
     }
-    return STATUS_OK;
+    return slowest;
 }
 
-/* Runs until the rate stops rising, and meanwhile sizes the batch to a sample's length. */
-static enum status warm_up(struct trial *trial)
+/* Runs until the rate stops rising. Leaves the last timing, and the slowest lane's pace. */
+static enum status warm_up(struct series *series, struct timing *timing, double *operation_seconds)
 {
-    struct batch *batch = &trial->batch;
-    bool *warm = &trial->rig->warm[trial->test->path];
-    double least = *warm ? trial->pace->later_warm_up : first_warm_up;
-    double start = os_clock_now(), earlier_rate = 0;
+    struct batch *batch = &series->trial.batch;
+    enum path path = series->trial.test->path;
+    double least = series->pace->later_warm_up, start = os_clock_now(), earlier_rate = 0;
+    for (unsigned i = 0; i < batch->lane_count; i++) {
+        least = batch->lanes[i].rig->warm[path] ? least : first_warm_up;
+        batch->lanes[i].rig->warm[path] = true;
+    }
     for (;;) {
-        struct timing timing;
-        TRY(timing_run(trial->rig, batch, &timing));
-        double times = ceil(batch->times * trial->pace->sample_length / timing.host_seconds);
-        batch->times = (unsigned)LESSER(times, MOST_TIMES);
-
-        double rate = timing.by_host[0], spent = os_clock_now() - start;
+        TRY(timing_run(batch, timing));
+        double rate = timing->by_host[resize(batch, timing, series->pace->sample_length)];
+        double spent = os_clock_now() - start;
         if (spent >= longest_warm_up || (spent >= least && rate < earlier_rate * still_rising)) {
-            batch->lead_in = !trial->by_host_clock && 1 / rate < longest_lead_in;
-            *warm = true;
+            *operation_seconds = 1 / rate;
             return STATUS_OK;
         }
         earlier_rate = rate;
     }
 }
 
-static enum status choose_shape(struct trial *trial)
+static bool can_gate(const struct batch *batch)
 {
-    const struct shape *shapes = trial->rig->backend->shapes[trial->test->kernel];
-    struct launch *launch = &trial->batch.lanes[0].launch;
+    for (unsigned i = 0; i < batch->lane_count; i++) {
+        const struct rig *rig = batch->lanes[i].rig;
+        if (!rig->has_kernels || rig->gate_leaks)
+            return false;
+    }
+    return true;
+}
+
+/*
+ * A profiler or a driver may block the caller until the gate has given way. Then the device's clock
+ * counts more than passed after it was opened.
+ */
+static enum status try_gate(struct batch *batch, bool *holds)
+{
+    struct batch gated = *batch;
+    unsigned most = batch->lane_count > 1 ? MOST_GATED / TIMING_SEGMENTS / MOST_FLOWS : MOST_GATED;
+    gated.queueing = QUEUE_GATED;
+    for (unsigned i = 0; i < batch->lane_count; i++)
+        gated.lanes[i].times = LESSER(gated.lanes[i].times, most);
+
+    enum status status = STATUS_OK;
+    for (int i = 0; status == STATUS_OK && !*holds && i < GATE_TRIES; i++) {
+        struct timing timing;
+        status = timing_run(&gated, &timing);
+        *holds = status == STATUS_OK && timing.by_device[0] > 0 &&
+                 timing.device_seconds <= (1 + clock_tolerance) * timing.host_seconds;
+    }
+    if (*holds)
+        *batch = gated;
+    else
+        batch->lanes[0].rig->gate_leaks = true;
+    return status == STATUS_UNSUPPORTED ? STATUS_OK : status;
+}
+
+static enum status choose_queueing(struct series *series, const struct timing *warm,
+                                   double operation_seconds, struct result *result)
+{
+    struct batch *batch = &series->trial.batch;
+    bool holds = false;
+    if (series->by_host_clock || operation_seconds >= longest_lead_in)
+        return STATUS_OK;
+    batch->queueing = QUEUE_LEAD_IN;
+    if (operation_seconds >= longest_gated || !batch->lanes[0].rig->backend->hold)
+        return STATUS_OK;
+
+    /* A gated batch is too short to check the device's clock by, so the warm-up does that. */
+    if (series->trial.test->path != PATH_PEER && can_gate(batch) &&
+        clocks_agree(warm->device_seconds / warm->host_seconds))
+        TRY(try_gate(batch, &holds));
+    result->gated = holds;
+    result->includes_enqueueing = !holds;
+    return STATUS_OK;
+}
+
+static enum status choose_shape(struct batch *batch)
+{
+    struct lane *lane = &batch->lanes[0];
+    const struct shape *shapes = lane->rig->backend->shapes[lane->launch.kernel];
     struct shape best = shapes[0];
     double best_rate = 0, start = os_clock_now();
 
     for (const struct shape *shape = shapes; shapes[1].depth && shape->depth; shape++) {
         struct timing timing;
-        rig_shape(trial->rig, launch, *shape);
-        TRY(timing_run(trial->rig, &trial->batch, &timing));
+        rig_shape(lane->rig, &lane->launch, *shape);
+        TRY(timing_run(batch, &timing));
         if (timing.by_device[0] > best_rate) {
             best_rate = timing.by_device[0];
             best = *shape;
@@ -108,142 +152,117 @@ static enum status choose_shape(struct trial *trial)
         if (os_clock_now() - start > search_budget)
             break;
     }
-    rig_shape(trial->rig, launch, best);
+    rig_shape(lane->rig, &lane->launch, best);
     return STATUS_OK;
 }
 
-/* Whatever was there before must not be able to pass for the sample's own work. */
-static enum status poison(struct trial *trial, unsigned flow)
+/* Each sample's figure, for one lane or for all. Gives their median. */
+static double figures(const struct series *series, bool by_host, unsigned lane, double *values)
 {
-    const struct buffer *to = buffer_at(trial, trial->test->flows[flow].to);
-    return to ? data_fill(trial->rig, to, trial->bytes, rig_seed(trial->rig))
-              : data_clear_answers(trial->rig, &trial->batch.lanes[flow].launch);
-}
-
-static enum status verify(struct trial *trial, unsigned flow)
-{
-    const struct buffer *to = buffer_at(trial, trial->test->flows[flow].to);
-    return to ? data_verify(trial->rig, to, trial->bytes, trial->seeds[flow])
-              : data_verify_sum(trial->rig, &trial->batch.lanes[flow].launch);
-}
-
-static enum status take_sample(struct trial *trial)
-{
-    for (unsigned flow = 0; flow < trial->batch.lane_count; flow++)
-        TRY(poison(trial, flow));
-    TRY(timing_run(trial->rig, &trial->batch, &trial->samples[trial->sample_count]));
-    for (unsigned flow = 0; flow < trial->batch.lane_count; flow++)
-        TRY(verify(trial, flow));
-    trial->sample_count++;
-    return STATUS_OK;
-}
-
-enum { ALL_FLOWS = MOST_FLOWS };
-
-/* Each sample's GB/s, for one flow or for all. Gives their median. */
-static double figures(const struct trial *trial, bool by_host, unsigned flow, double *values)
-{
-    double gigabytes = (double)trial->bytes * trial->test->passes / 1e9;
-    for (size_t i = 0; i < trial->sample_count; i++) {
-        const double *rates = by_host ? trial->samples[i].by_host : trial->samples[i].by_device;
-        values[i] = gigabytes * (flow == ALL_FLOWS ? rates[0] + rates[1] : rates[flow]);
+    const struct test *test = series->trial.test;
+    double gigabytes = (double)series->trial.bytes * test->passes / 1e9;
+    for (size_t i = 0; i < series->count; i++) {
+        const double *rates = by_host ? series->samples[i].by_host : series->samples[i].by_device;
+        double rate = 0;
+        for (unsigned k = 0; k < series->trial.batch.lane_count; k++)
+            rate += lane == ALL_LANES || lane == k ? rates[k] : 0;
+        values[i] = test->delay_unit && rate > 0 ? test->delay_scale / rate : gigabytes * rate;
     }
-    return stats_median(values, trial->sample_count);
+    return stats_median(values, series->count);
 }
 
-static bool has_enough(const struct trial *trial, double spent)
+static bool has_enough(const struct series *series, double spent)
 {
     double values[MOST_SAMPLES];
-    size_t count = trial->sample_count;
+    size_t count = series->count;
     if (count < FEWEST_SAMPLES)
         return spent > slow_sample_budget;
-    figures(trial, trial->by_host_clock, ALL_FLOWS, values);
-    return count == MOST_SAMPLES || spent > trial->pace->sample_budget ||
+    figures(series, series->by_host_clock, ALL_LANES, values);
+    return count == MOST_SAMPLES || spent >= series->pace->sample_budget ||
            (count >= USUAL_SAMPLES && stats_uncertainty(values, count) < stable);
 }
 
-static enum status load(struct trial *trial)
+static enum status load(struct series *series, struct result *result)
 {
-    TRY(warm_up(trial));
-    if (trial->test->by_kernel)
-        TRY(choose_shape(trial));
+    struct trial *trial = &series->trial;
+    struct timing warm;
+    double operation_seconds;
+    TRY(warm_up(series, &warm, &operation_seconds));
+    TRY(choose_queueing(series, &warm, operation_seconds, result));
+    if (trial->test->by_kernel && !trial->test->delay_unit)
+        TRY(choose_shape(&trial->batch));
+
     double start = os_clock_now();
-    do
-        TRY(take_sample(trial));
-    while (!has_enough(trial, os_clock_now() - start));
+    int64_t verified_bytes = 0;
+    do {
+        TRY(trial_poison(trial));
+        TRY(timing_run(&trial->batch, &series->samples[series->count++]));
+        TRY(trial_verify(trial, &verified_bytes));
+    } while (!has_enough(series, os_clock_now() - start));
+    result->verified = true;
+    result->verified_bytes = verified_bytes;
     return STATUS_OK;
 }
 
-/* How much time the device's clock counted for each second of the host's. */
-static double clock_ratio(const struct trial *trial)
+static bool goes_by_host(const struct series *series, struct result *result)
 {
     double ratios[MOST_SAMPLES];
-    for (size_t i = 0; i < trial->sample_count; i++)
-        ratios[i] = trial->samples[i].device_seconds / trial->samples[i].host_seconds;
-    return stats_median(ratios, trial->sample_count);
+    for (size_t i = 0; i < series->count; i++)
+        ratios[i] = series->samples[i].device_seconds / series->samples[i].host_seconds;
+    double ratio = stats_median(ratios, series->count);
+    if (series->by_host_clock || result->gated || clocks_agree(ratio))
+        return series->by_host_clock;
+    text_list_add(&result->notes,
+                  "timed by the host, as the device's clock counted %.0f%% of the host's time",
+                  100 * ratio);
+    return true;
 }
 
-static void summarize(const struct trial *trial, struct result *result)
+static void summarize(const struct series *series, struct result *result)
 {
+    const struct trial *trial = &series->trial;
     const struct test *test = trial->test;
-    double values[MOST_SAMPLES], ratio = clock_ratio(trial);
-    bool by_host = trial->by_host_clock || !(fabs(ratio - 1) <= clock_tolerance);
-    if (by_host && !trial->by_host_clock)
-        text_list_add(&result->notes,
-                      "timed by the host, as the device's clock counted %.0f%% of "
-                      "the host's time",
-                      100 * ratio);
+    const struct lane *lanes = trial->batch.lanes;
+    double values[MOST_SAMPLES];
+    bool by_host = goes_by_host(series, result);
 
     result->status = RESULT_OK;
-    result->unit = text_copy("GB/s");
+    result->unit = text_copy(test_unit(test));
     result->counted = text_copy(test->counted);
     result->clock = text_copy(by_host ? "host" : "device");
-    result->host_value = figures(trial, true, ALL_FLOWS, values);
-    result->value = figures(trial, by_host, ALL_FLOWS, values);
-    for (size_t i = 0; i < trial->sample_count; i++)
+    result->host_value = figures(series, true, ALL_LANES, values);
+    result->value = figures(series, by_host, ALL_LANES, values);
+    for (size_t i = 0; i < series->count; i++)
         *LIST_ADD(result->samples) = values[i];
-    for (unsigned flow = 0; flow < MOST_FLOWS && test->flows[flow].part; flow++) {
-        struct part part = {text_copy(test->flows[flow].part),
-                            figures(trial, by_host, flow, values)};
+    for (unsigned i = 0; i < trial->batch.lane_count && trial->legs[i].flow->part; i++) {
+        struct part part = {text_copy(trial->legs[i].flow->part),
+                            figures(series, by_host, i, values),
+                            test->scope == SCOPE_CARD ? NULL : text_copy(lanes[i].rig->id.at)};
         *LIST_ADD(result->parts) = part;
     }
 
-    result->verified = true;
-    result->verified_bytes = (int64_t)(trial->bytes * trial->sample_count * test_flow_count(test));
-    result->in_cache = test->path == PATH_MEMORY && trial->bytes <= 2 * trial->rig->cache_bytes;
+    result->in_cache = test->path == PATH_MEMORY && trial->bytes <= 2 * lanes[0].rig->cache_bytes;
     if (result->in_cache)
         text_list_add(&result->notes, "%s fits in cache, wholly or in part",
                       units_bytes(trial->bytes).at);
-    if (test->by_kernel) {
-        const struct launch *launch = &trial->batch.lanes[0].launch;
-        result->shape = text_format("%u blocks, depth %u", launch->blocks, launch->depth);
-    }
+    if (test->by_kernel)
+        result->shape =
+            text_format("%u blocks, depth %u", lanes[0].launch.blocks, lanes[0].launch.depth);
 }
 
-enum status measure_test(struct rig *rig, const struct test *test, size_t bytes,
-                         struct result *result)
+enum status measure_test(const struct assignment *assignment, struct result *result)
 {
-    size_t wanted = bytes ? bytes : rig_default_size(rig, test);
-    struct trial trial = {.rig = rig,
-                          .test = test,
-                          .pace = rig->method.brief ? &brief_pace : &usual_pace,
-                          .by_host_clock = test->by_host_clock || rig->method.by_host_clock,
-                          .bytes = wanted};
-    if (test->by_kernel && wanted < KERNEL_ITEM_BYTES)
-        return call_fail(STATUS_UNSUPPORTED, "kernels need at least %d bytes", KERNEL_ITEM_BYTES);
+    const struct test *test = assignment->test;
+    const struct rig *rig = assignment->rigs[0];
+    struct series series = {.trial.batch.queueing =
+                                test->path == PATH_ROUND_TRIP ? QUEUE_ONE_BY_ONE : QUEUE_PLAIN,
+                            .pace = assignment->brief ? &brief_pace : &usual_pace,
+                            .by_host_clock = test->by_host_clock || rig->method.by_host_clock};
 
-    TRY(rig_reserve(rig, test, &trial.bytes));
-    if (trial.bytes < wanted)
-        text_list_add(&result->notes, "%s could not be allocated, so %s was used",
-                      units_bytes(wanted).at, units_bytes(trial.bytes).at);
-    if (test->by_kernel)
-        trial.bytes -= trial.bytes % KERNEL_ITEM_BYTES;
-    result->size_bytes = (int64_t)trial.bytes;
-    TRY(prepare(&trial));
-
+    TRY(trial_prepare(&series.trial, assignment, result));
     rig->on_load(test->path);
-    TRY(load(&trial));
+    TRY(load(&series, result));
     rig->on_load(PATH_COUNT);
-    summarize(&trial, result);
+    summarize(&series, result);
     return STATUS_OK;
 }

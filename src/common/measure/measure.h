@@ -1,14 +1,13 @@
-/* One test on one device: size, warm up, choose a shape, then sample and verify. */
+/* One test: warm up, choose a shape, then sample and verify. */
 #ifndef GPUVET_MEASURE_MEASURE_H
 #define GPUVET_MEASURE_MEASURE_H
 
-#include "measure/rig.h"
+#include "measure/trial.h"
 
 /*
- * Fills in a zeroed result, which has a value only if every sample's data was right. `bytes` may be
- * 0 for the default size. A test that the device cannot run is UNSUPPORTED.
+ * Fills in a zeroed result, which has a value only if every sample's data was right. A test that
+ * the devices cannot run is UNSUPPORTED.
  */
-enum status measure_test(struct rig *rig, const struct test *test, size_t bytes,
-                         struct result *result);
+enum status measure_test(const struct assignment *assignment, struct result *result);
 
 #endif

@@ -8,6 +8,9 @@
 struct rig {
     const struct backend *backend;
     void *context;
+    int ordinal;
+    struct phrase id;
+    char *cpus;           /* near the card, or NULL; owned */
     struct os_team *team; /* for the pattern in host buffers */
     struct method method;
     void (*on_load)(enum path path); /* PATH_COUNT as the load ends */
@@ -19,32 +22,60 @@ struct rig {
     bool has_kernels;
     bool warm[PATH_COUNT];
     uint64_t seeds_used;
+    bool gate_leaks; /* held work was seen to start early */
+
+    struct rig *peer; /* the one that it is connected to; cards have room for only a few */
+    bool reaches_peer;
+    int placed_node; /* of the PLACED slot */
+    LIST(struct buffer) soaked;
 
     struct buffer slots[SLOT_COUNT];
     struct buffer answers; /* on the device: what the read and check kernels leave */
     struct buffer staging; /* on the host: the way in and out of device memory */
 };
 
-/* `rig` starts zeroed, but for its method and listener. A device with next to no free memory is
- * BUSY. */
+/* `rig` starts zeroed, but for its method, listener and processors. A device with next to no free
+ * memory is BUSY. */
 enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal,
                      const json_t *properties);
 enum status rig_load_kernels(struct rig *rig, const char *image);
 enum status rig_close(struct rig *rig);
 
+/* Gives back all that tests of several cards do not use, or with `all`, those buffers too. */
+enum status rig_trim(struct rig *rig, bool all);
+
 /* The size for a test when none was asked for. */
 size_t rig_default_size(const struct rig *rig, const struct test *test);
 
-/* Gives the test's slots at least *bytes each, halving *bytes for as long as memory is refused. */
-enum status rig_reserve(struct rig *rig, const struct test *test, size_t *bytes);
+/* A node of the host, with its processors. */
+struct numa_node {
+    int number;
+    const char *cpus;
+};
 
-/* A seed that this rig has not used. */
+/*
+ * Gives the test's slots at least *bytes each, halving *bytes for as long as memory is refused.
+ * `node` is for the PLACED slot, which is UNSUPPORTED unless its pages are seen to be there.
+ */
+enum status rig_reserve(struct rig *rig, const struct test *test, struct numa_node node,
+                        size_t *bytes);
+
+/* Adds a buffer of device memory to `soaked`. */
+enum status rig_add_soaked(struct rig *rig, size_t bytes);
+
+/* Opens the direct way between the two, each way that there is one, and closes any other. */
+enum status rig_connect(struct rig *a, struct rig *b);
+
+/* A seed that neither this rig nor another has used. */
 uint64_t rig_seed(struct rig *rig);
 
 /* Sets the launch's depth and blocks, for its size. */
 void rig_shape(const struct rig *rig, struct launch *launch, struct shape shape);
 
-/* The bytes of `answers` that a read or check launch may write. */
+/* The launch in the likeliest shape. */
+struct launch rig_first_shape(const struct rig *rig, struct launch launch);
+
+/* The bytes of `answers` that a launch may write. */
 size_t rig_answer_bytes(const struct launch *launch);
 
 /* These wait for the work to finish. */

@@ -12,15 +12,31 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+static double *sorted_copy(const double *values, size_t count)
+{
+    double *sorted = memcpy(heap_zeroed(count * sizeof *values), values, count * sizeof *values);
+    qsort(sorted, count, sizeof *sorted, ascending);
+    return sorted;
+}
+
 double stats_median(const double *values, size_t count)
 {
     if (count == 0)
         return 0;
-    double *sorted = memcpy(heap_zeroed(count * sizeof *values), values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, ascending);
+    double *sorted = sorted_copy(values, count);
     double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
     free(sorted);
     return median;
+}
+
+double stats_quantile(const double *values, size_t count, double share)
+{
+    if (count == 0)
+        return 0;
+    double *sorted = sorted_copy(values, count);
+    double quantile = sorted[(size_t)(share * (double)(count - 1))];
+    free(sorted);
+    return quantile;
 }
 
 double stats_uncertainty(const double *values, size_t count)
@@ -36,4 +52,16 @@ double stats_uncertainty(const double *values, size_t count)
     double deviation = stats_median(deviations, count);
     free(deviations);
     return scale * deviation / sqrt((double)count) / median;
+}
+
+double stats_half_peak(const double *sizes, const double *rates, size_t count)
+{
+    double half = stats_quantile(rates, count, 1) / 2;
+    size_t i = 0;
+    while (i < count && rates[i] < half)
+        i++;
+    if (i == 0 || i == count)
+        return count ? sizes[0] : 0;
+    return sizes[i - 1] +
+           (sizes[i] - sizes[i - 1]) * (half - rates[i - 1]) / (rates[i] - rates[i - 1]);
 }

@@ -10,4 +10,10 @@ double stats_median(const double *values, size_t count);
 /* The standard error of the median, as a share of it, from the median absolute deviation. */
 double stats_uncertainty(const double *values, size_t count);
 
+/* The value that this share of the others lie below, rounding down; 0 for no values. */
+double stats_quantile(const double *values, size_t count, double share);
+
+/* Where a curve of rising sizes first reaches half of its peak, between its points; 0 for none. */
+double stats_half_peak(const double *sizes, const double *rates, size_t count);
+
 #endif

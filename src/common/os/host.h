@@ -27,4 +27,10 @@ uint64_t os_memory_available(void);
 void *os_memory_map(size_t bytes);
 void os_memory_unmap(void *memory, size_t bytes);
 
+/* Maps memory, and asks that it come from that NUMA node when it is touched. */
+void *os_memory_map_on(size_t bytes, unsigned node);
+
+/* The share of such memory that is on the node, or -1 if the system does not say. */
+double os_memory_share_on(const void *memory, unsigned node);
+
 #endif

@@ -11,6 +11,8 @@ struct row {
     bool started;
 };
 
+static const struct device no_device;
+
 static void put_text(struct row *row, const char *column, const char *text)
 {
     const char *cell = row->is_heading ? column : text ? text : "";
@@ -51,6 +53,11 @@ static void put_result(struct row *row, const struct result *result)
     put_count(row, "size_bytes", result->size_bytes);
     put_text(row, "verified", result->verified ? "true" : "false");
     put_text(row, "reason", result->reason);
+    put_text(row, "to", result->to);
+    put_text(row, "route", result->route ? route_names[result->route] : NULL);
+    put_text(row, "numa_node",
+             result->numa_node ? phrase_format("%d", (int)result->numa_node - 1).at : NULL);
+    put_text(row, "sweep", result->sweep ? "true" : NULL);
 }
 
 /* Numbers stay bare, in the unit that the column's name gives. */
@@ -103,9 +110,25 @@ static void put_row(struct row row, const struct report *report, const struct de
     text_add(row.out, "\n");
 }
 
+/* A pair's row is its source's. All cards at once have a row for the total, and one for each share.
+ */
+static void put_joint_rows(struct row cells, const struct report *report,
+                           const struct result *result)
+{
+    const struct device *from = report_device(report, result->from);
+    put_row(cells, report, from ? from : &no_device, result);
+    LIST_EACH (const struct part, part, result->parts) {
+        const struct device *device = report_device(report, part->device);
+        struct result share = *result;
+        share.value = part->value;
+        share.counted = "this card's share";
+        if (device && !from)
+            put_row(cells, report, device, &share);
+    }
+}
+
 void render_csv(const struct report *report, struct style style, struct text *out)
 {
-    static const struct device no_device;
     struct row heading = {out, true, false}, cells = {out, false, false};
     struct text answers = {0};
     (void)style;
@@ -124,5 +147,7 @@ void render_csv(const struct report *report, struct style style, struct text *ou
         LIST_EACH (const struct result, result, device->results)
             put_row(cells, report, device, result);
     }
+    LIST_EACH (const struct result, result, report->results)
+        put_joint_rows(cells, report, result);
     free(answers.at);
 }

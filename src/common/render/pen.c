@@ -5,7 +5,7 @@
 
 static const struct {
     const char *utf8, *ascii;
-} symbols[] = {{"·", "|"}, {"→", "->"}, {"█", "#"}};
+} symbols[] = {{"·", "|"}, {"→", "->"}, {"█", "#"}, {"├", "+"}, {"└", "`"}, {"─", "-"}, {"│", "|"}};
 
 static void put_bytes(struct pen *pen, const char *bytes, size_t count)
 {
@@ -96,6 +96,16 @@ void pen_bar(struct pen *pen, double share, unsigned width)
         pen_put(pen, "█");
     if (pen->style.utf8)
         pen_put(pen, "%s", eighths[length % 8]);
+}
+
+void pen_level(struct pen *pen, double share)
+{
+    static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t level = share > 0 ? (size_t)(LESSER(share, 1) * 8 + 0.5) : 0;
+    if (pen->style.utf8)
+        pen_put(pen, "%s", eighths[level]);
+    else
+        pen_put(pen, "%c", " _..::+##"[level]);
 }
 
 void pen_end_line(struct pen *pen)

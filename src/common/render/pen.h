@@ -30,6 +30,9 @@ void pen_right(struct pen *pen, size_t column, const char *text);
 /* A bar of up to `width` columns. */
 void pen_bar(struct pen *pen, double share, unsigned width);
 
+/* One cell of an upright bar, filled to that share of its height. */
+void pen_level(struct pen *pen, double share);
+
 void pen_end_line(struct pen *pen);
 
 /* Leaves one empty line, unless nothing has been written yet. */

@@ -1,8 +1,10 @@
 #include "render/render.h"
 
 #include "base/units.h"
+#include "measure/tests.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const struct format formats[] = {
     {"text", {".txt", ".log"}, render_text},
@@ -19,6 +21,16 @@ void render_json(const struct report *report, struct style style, struct text *o
     text_add(out, "%s\n", text);
     free(text);
     json_decref(json);
+}
+
+struct phrase render_label(const struct result *result)
+{
+    const struct test *test = test_find(result->test);
+    const char *label = test ? test->label : result->test, *node = strstr(label, "node");
+    if (!node || !result->numa_node)
+        return phrase_format("%s", label);
+    return phrase_format("%.*s%s%s", (int)(node - label), label, result_place(result).at,
+                         node + strlen("node"));
 }
 
 static char *render_array(const json_t *array, const char *separator)

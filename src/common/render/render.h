@@ -3,6 +3,7 @@
 #define GPUVET_RENDER_RENDER_H
 
 #include "report/report.h"
+#include "report/timeline.h"
 
 struct style {
     bool colour;
@@ -16,6 +17,9 @@ renderer render_text, render_json, render_csv;
 /* Just the text report's account of what went wrong. */
 renderer render_trouble;
 
+/* In the Chrome trace format. The caller frees it. */
+struct text render_trace(const struct timeline *timeline);
+
 struct format {
     const char *name;
     const char *extensions[2];
@@ -24,6 +28,9 @@ struct format {
 
 /* The first is the default. Ends in a NULL name. */
 extern const struct format formats[];
+
+/* "host → device", or for a NUMA node's result "node 1 → device". */
+struct phrase render_label(const struct result *result);
 
 /* A property's value for people to read, or NULL if it is unknown. The caller frees it. */
 char *render_property(const json_t *properties, enum property id);

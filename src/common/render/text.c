@@ -92,6 +92,9 @@ static void put_devices(struct pen *pen, const struct report *report)
     }
     if (as_table)
         text_put_table(pen, report);
+    if (in_detail)
+        text_put_topology(pen, report);
+    text_put_node(pen, report);
 }
 
 static void put_finding(struct pen *pen, const struct finding *finding)
@@ -136,9 +139,11 @@ static void put_scope(struct pen *pen, const struct report *report)
         cpu = cpu || !device_is_gpu(device);
         cards += device_is_gpu(device);
         blamed += device_is_gpu(device) && is_blamed(report, device);
-        measured = measured || device_was_measured(device);
+        measured = measured || report_has_measured(report, device);
         failed = failed || device_has_failed(device);
     }
+    LIST_EACH (const struct result, result, report->results)
+        failed = failed || result->status == RESULT_FAILED;
     if (blamed && cards > 1)
         pen_item(pen, "%d of %d cards", blamed, cards);
     else if (cards)

@@ -15,5 +15,17 @@ void text_put_stack(struct pen *pen, const struct report *report);
 /* text_results.c */
 void text_put_results(struct pen *pen, const struct device *device);
 void text_put_table(struct pen *pen, const struct report *report);
+/* Why results were skipped, and their notes, each said once. Lines start with `subject`. */
+void text_put_remarks(struct pen *pen, const char *subject, const struct result *results,
+                      size_t count);
+
+/* text_charts.c: the sweeps and the soak. */
+void text_put_charts(struct pen *pen, const struct device *device);
+
+/* text_node.c: the tests of several cards. */
+void text_put_node(struct pen *pen, const struct report *report);
+
+/* text_topology.c */
+void text_put_topology(struct pen *pen, const struct report *report);
 
 #endif

@@ -2,7 +2,6 @@
 #include "render/text.h"
 
 #include "base/units.h"
-#include "measure/tests.h"
 
 enum {
     LABEL_END = 21,
@@ -14,12 +13,6 @@ enum {
     CELL_WIDTH = 10,
     TABLE_COLUMNS = 8,
 };
-
-static const char *label_of(const struct result *result)
-{
-    const struct test *test = test_find(result->test);
-    return test ? test->label : result->test;
-}
 
 static struct phrase percent(const struct result *result)
 {
@@ -53,7 +46,8 @@ static void put_details(struct pen *pen, const struct result *result)
 {
     pen_put(pen, "    %s", result->test);
     pen_item(pen, "%s", units_bytes((uint64_t)result->size_bytes).at);
-    pen_item(pen, "%s clock", result->clock);
+    if (result->clock)
+        pen_item(pen, "%s clock", result->clock);
     if (result->shape)
         pen_item(pen, "%s", result->shape);
     pen_item(pen, "%s verified", units_bytes((uint64_t)result->verified_bytes).at);
@@ -64,38 +58,56 @@ static void put_details(struct pen *pen, const struct result *result)
     pen_end_line(pen);
 }
 
-/* What there is to say of a result beside its figure. */
+static const char enqueueing_remark[] = "the shortest operations may be limited by enqueueing them";
+
+/* What there is to say of a result beside its figure. A sweep's chart shows the cache by itself. */
 static bool says(const struct result *result, const char *remark)
 {
     return (result->status == RESULT_SKIPPED && text_equal(result->reason, remark)) ||
-           text_list_has(&result->notes, remark);
+           (result->includes_enqueueing && remark == enqueueing_remark) ||
+           (text_list_has(&result->notes, remark) && !(result->sweep && result->in_cache));
+}
+
+static bool is_first_to_say(const struct result *results, const struct result *result,
+                            const char *remark, bool of_its_test)
+{
+    for (const struct result *earlier = results; earlier < result; earlier++) {
+        if (says(earlier, remark) && (!of_its_test || text_equal(earlier->test, result->test)))
+            return false;
+    }
+    return true;
 }
 
 /* A remark that holds for several tests is made once, at the first of them. */
-static void put_remark(struct pen *pen, const char *subject, const struct device *device,
-                       const struct result *first, const char *remark)
+static void put_remark(struct pen *pen, const char *subject, const struct result *results,
+                       size_t count, const struct result *first, const char *remark)
 {
-    for (const struct result *earlier = device->results.at; earlier < first; earlier++) {
-        if (says(earlier, remark))
-            return;
-    }
+    if (!says(first, remark) || !is_first_to_say(results, first, remark, false))
+        return;
     pen_put(pen, "  %s%s", subject, first->status == RESULT_SKIPPED ? "skipped " : "");
-    LIST_EACH (const struct result, result, device->results) {
-        if (says(result, remark))
+    for (const struct result *result = first; result < results + count; result++) {
+        if (says(result, remark) && is_first_to_say(results, result, remark, true))
             pen_put(pen, "%s%s", result == first ? "" : ", ", result->test);
     }
     pen_put(pen, ": %s", remark);
     pen_end_line(pen);
 }
 
+void text_put_remarks(struct pen *pen, const char *subject, const struct result *results,
+                      size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].status == RESULT_SKIPPED)
+            put_remark(pen, subject, results, count, &results[i], results[i].reason);
+        LIST_EACH (char *, note, results[i].notes)
+            put_remark(pen, subject, results, count, &results[i], *note);
+        put_remark(pen, subject, results, count, &results[i], enqueueing_remark);
+    }
+}
+
 static void put_remarks(struct pen *pen, const char *subject, const struct device *device)
 {
-    LIST_EACH (const struct result, result, device->results) {
-        if (result->status == RESULT_SKIPPED)
-            put_remark(pen, subject, device, result, result->reason);
-        LIST_EACH (char *, note, result->notes)
-            put_remark(pen, subject, device, result, *note);
-    }
+    text_put_remarks(pen, subject, device->results.at, device->results.count);
     if (device->link.doubt == DOUBT_BYPASSED) {
         pen_put(pen, "  %scopies ran faster than this link could carry them, so it is not judged",
                 subject);
@@ -106,9 +118,9 @@ static void put_remarks(struct pen *pen, const char *subject, const struct devic
 void text_put_results(struct pen *pen, const struct device *device)
 {
     LIST_EACH (const struct result, result, device->results) {
-        if (result->status == RESULT_SKIPPED)
+        if (result->status == RESULT_SKIPPED || result->sweep)
             continue;
-        pen_put(pen, "  %s", label_of(result));
+        pen_put(pen, "  %s", render_label(result).at);
         if (result->status == RESULT_OK) {
             put_figure(pen, result);
         } else {
@@ -119,6 +131,7 @@ void text_put_results(struct pen *pen, const struct device *device)
         if (pen->style.verbose && result->status == RESULT_OK)
             put_details(pen, result);
     }
+    text_put_charts(pen, device);
     pen_gap(pen);
     put_remarks(pen, "", device);
 }
@@ -129,6 +142,8 @@ static void put_cell(struct pen *pen, size_t end, const struct result *result)
         pen_right(pen, end - 4, units_figure(result->value).at);
         if (result->ceiling > 0)
             pen_right(pen, end, percent(result).at);
+        else if (!text_equal(result->unit, "GB/s"))
+            pen_put(pen, " %s", result->unit);
     } else if (result && result->status == RESULT_FAILED) {
         pen_tab(pen, end - 6);
         pen_ink(pen, INK_BAD, "FAILED");
@@ -146,9 +161,11 @@ static void put_columns(struct pen *pen, const struct device *devices, size_t co
     pen_end_line(pen);
 
     LIST_EACH (const struct result, row, devices[0].results) {
-        pen_put(pen, "  %s", label_of(row));
+        if (row->sweep)
+            continue;
+        pen_put(pen, "  %s", render_label(row).at);
         for (size_t i = 0; i < count; i++)
-            put_cell(pen, LABEL_END + (i + 1) * CELL_WIDTH, device_result(&devices[i], row->test));
+            put_cell(pen, LABEL_END + (i + 1) * CELL_WIDTH, device_counterpart(&devices[i], row));
         pen_end_line(pen);
     }
 }
@@ -163,4 +180,6 @@ void text_put_table(struct pen *pen, const struct report *report)
     pen_end_line(pen);
     LIST_EACH (const struct device, device, report->devices)
         put_remarks(pen, phrase_format("%s  ", device->id).at, device);
+    LIST_EACH (const struct device, device, report->devices)
+        text_put_charts(pen, device);
 }

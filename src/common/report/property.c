@@ -10,6 +10,7 @@ const struct property_info property_table[PROP_COUNT] = {
     [PROP_COMPUTE_CAPABILITY] = {"compute_capability", "Compute capability", FORM_TEXT},
     [PROP_TARGET] = {"target", "Compiler target", FORM_TEXT},
     [PROP_NUMA_NODE] = {"numa_node", "NUMA node", FORM_INDEX},
+    [PROP_IOMMU] = {"iommu", "IOMMU domain", FORM_TEXT},
     [PROP_INTEGRATED] = {"integrated", "Shares the host's memory", FORM_FLAG},
     [PROP_PARTITION] = {"partition", "Partition of a card", FORM_FLAG},
     [PROP_COMPUTE_UNITS] = {"compute_units", "Compute units", FORM_COUNT},

@@ -25,9 +25,10 @@ json_t *record_string(const char *bytes)
 static size_t value_size(const struct field *field)
 {
     static const size_t sizes[] = {
-        [FIELD_TEXT] = sizeof(char *), [FIELD_INTEGER] = sizeof(int64_t),
-        [FIELD_REAL] = sizeof(double), [FIELD_FLAG] = sizeof(bool),
-        [FIELD_CHOICE] = sizeof(int),  [FIELD_JSON] = sizeof(json_t *),
+        [FIELD_TEXT] = sizeof(char *),   [FIELD_INTEGER] = sizeof(int64_t),
+        [FIELD_INDEX] = sizeof(int64_t), [FIELD_REAL] = sizeof(double),
+        [FIELD_FLAG] = sizeof(bool),     [FIELD_CHOICE] = sizeof(int),
+        [FIELD_JSON] = sizeof(json_t *),
     };
     const struct record *record = field->detail;
     return field->type == FIELD_RECORD ? record->size : sizes[field->type];
@@ -63,6 +64,8 @@ static json_t *write_value(const struct field *field, const void *value)
         return record_string(*(char *const *)value ? *(char *const *)value : "");
     case FIELD_INTEGER:
         return json_integer(*(const int64_t *)value);
+    case FIELD_INDEX:
+        return json_integer(*(const int64_t *)value - 1);
     case FIELD_REAL:
         return json_real(*(const double *)value);
     case FIELD_FLAG:
@@ -120,6 +123,9 @@ static bool read_value(const struct field *field, json_t *json, void *value)
     case FIELD_INTEGER:
         *(int64_t *)value = json_integer_value(json);
         return json_is_integer(json);
+    case FIELD_INDEX:
+        *(int64_t *)value = LESSER(json_integer_value(json), INT32_MAX) + 1;
+        return json_is_integer(json) && *(int64_t *)value > 0;
     case FIELD_REAL:
         *(double *)value = json_number_value(json);
         return json_is_number(json);

@@ -12,6 +12,7 @@
 enum field_type {
     FIELD_TEXT,    /* char *, owned */
     FIELD_INTEGER, /* int64_t */
+    FIELD_INDEX,   /* int64_t that holds the number plus one, so that 0 is known */
     FIELD_REAL,    /* double */
     FIELD_FLAG,    /* bool */
     FIELD_CHOICE,  /* an enum; `detail` is its names, ending in NULL */

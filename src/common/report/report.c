@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/units.h"
 #include "report/pcie.h"
 
 #include <stdlib.h>
@@ -22,7 +23,18 @@ char *fault_describe(const struct fault *fault)
 struct result *device_result(const struct device *device, const char *test)
 {
     LIST_EACH (struct result, result, device->results) {
-        if (text_equal(result->test, test))
+        if (text_equal(result->test, test) && !result->sweep)
+            return result;
+    }
+    return NULL;
+}
+
+struct result *device_counterpart(const struct device *device, const struct result *like)
+{
+    LIST_EACH (struct result, result, device->results) {
+        if (text_equal(result->test, like->test) && result->numa_node == like->numa_node &&
+            result->sweep == like->sweep &&
+            (!like->sweep || result->size_bytes == like->size_bytes))
             return result;
     }
     return NULL;
@@ -44,13 +56,64 @@ bool device_is_gpu(const struct device *device)
     return device->vendor != VENDOR_CPU;
 }
 
-bool device_was_measured(const struct device *device)
+const struct part *result_share(const struct result *result, const char *device)
+{
+    LIST_EACH (const struct part, part, result->parts) {
+        if (text_equal(part->device, device))
+            return part;
+    }
+    return NULL;
+}
+
+struct phrase result_place(const struct result *result)
+{
+    if (result->from && result->to)
+        return phrase_format("%s to %s", result->from, result->to);
+    if (result->numa_node)
+        return phrase_format("node %d", (int)result->numa_node - 1);
+    return result->sweep && result->size_bytes ? units_bytes((uint64_t)result->size_bytes)
+                                               : (struct phrase){""};
+}
+
+bool result_joins(const struct result *result, const char *a, const char *b)
+{
+    return (text_equal(result->from, a) && text_equal(result->to, b)) ||
+           (text_equal(result->from, b) && text_equal(result->to, a));
+}
+
+bool report_has_measured(const struct report *report, const struct device *device)
 {
     LIST_EACH (const struct result, result, device->results) {
         if (result->status == RESULT_OK)
             return true;
     }
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->status == RESULT_OK &&
+            (text_equal(result->from, device->id) || text_equal(result->to, device->id) ||
+             result_share(result, device->id)))
+            return true;
+    }
     return false;
+}
+
+struct device *report_device(const struct report *report, const char *id)
+{
+    LIST_EACH (struct device, device, report->devices) {
+        if (text_equal(device->id, id))
+            return device;
+    }
+    return NULL;
+}
+
+struct result *report_pair(const struct report *report, const char *test, const char *from,
+                           const char *to)
+{
+    LIST_EACH (struct result, result, report->results) {
+        if (text_equal(result->from, from) && text_equal(result->to, to) &&
+            text_equal(result->test, test))
+            return result;
+    }
+    return NULL;
 }
 
 bool device_has_failed(const struct device *device)

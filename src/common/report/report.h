@@ -38,6 +38,7 @@ struct fault {
     int64_t code; /* what it returned */
     char *message;
     char *output; /* the last thing that the worker printed */
+    char *device; /* the one that was being served */
 };
 
 /* A GPU as the PCI bus shows it, whether or not any runtime lists it. */
@@ -100,14 +101,21 @@ struct link {
     LIST(struct hop) hops; /* from the host down */
 };
 
-/* One direction's share of a result. */
+/* One direction's share of a result, or one card's. */
 struct part {
     char *test;
     double value;
+    char *device; /* in a test of several */
 };
+
+enum route { ROUTE_NONE, ROUTE_DIRECT, ROUTE_STAGED };
 
 struct result {
     char *test;
+    char *from, *to; /* of a pair */
+    enum route route;
+    int64_t numa_node; /* a FIELD_INDEX */
+    bool sweep;        /* one of a series of sizes, beside the test's own result */
     enum result_status status;
     char *reason;
     double value; /* the median of the samples */
@@ -123,6 +131,11 @@ struct result {
     double host_value; /* the same work by the host's clock */
     char *shape;
     bool in_cache;
+    bool gated, includes_enqueueing; /* of operations that take about as long to enqueue */
+    int64_t half_peak_bytes;         /* from the test's sweep */
+    double seconds;                  /* these four are a soak's */
+    int64_t errors;
+    double sag, throttled_share;
     int64_t attempts;
     text_list notes;
     struct fault fault;
@@ -183,6 +196,7 @@ extern const char *const status_names[];
 extern const char *const vendor_names[];
 extern const char *const backend_status_names[];
 extern const char *const result_status_names[];
+extern const char *const route_names[];
 extern const char *const severity_names[];
 extern const char *const verdict_names[];
 
@@ -192,11 +206,28 @@ const char *vendor_brand(enum vendor vendor);
 /* One line: the call, then what happened. The caller frees it. */
 char *fault_describe(const struct fault *fault);
 
+/* The test's own result, never a point of its sweep; or NULL. */
 struct result *device_result(const struct device *device, const char *test);
+/* Its result of the same test and node, and in a sweep of the same size; or NULL. */
+struct result *device_counterpart(const struct device *device, const struct result *like);
 bool device_is_named(const struct device *device, const char *name); /* id, address or UUID */
 bool device_is_gpu(const struct device *device);
-bool device_was_measured(const struct device *device); /* some test gave a figure */
-bool device_has_failed(const struct device *device);   /* some call or test went wrong */
+bool device_has_failed(const struct device *device); /* some call or test went wrong */
+
+/* The card's share of a result of several cards, or NULL. */
+const struct part *result_share(const struct result *result, const char *device);
+
+/* What tells it from the other results of its test: "cuda:0 to cuda:1", "node 1", "4 KiB" or "". */
+struct phrase result_place(const struct result *result);
+
+/* It is of that pair of cards, one way or the other. */
+bool result_joins(const struct result *result, const char *a, const char *b);
+
+/* Some test gave a figure for it, alone or with others. */
+bool report_has_measured(const struct report *report, const struct device *device);
+struct device *report_device(const struct report *report, const char *id);
+struct result *report_pair(const struct report *report, const char *test, const char *from,
+                           const char *to);
 
 /* This process was given the card. A variable only chooses among those that it was given. */
 bool card_is_given(const struct card *card);

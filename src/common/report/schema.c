@@ -7,6 +7,7 @@ const char *const status_names[] = {"ok",        "absent",      "unsupported", "
 const char *const vendor_names[] = {"other", "nvidia", "hygon", "amd", "intel", "cpu", NULL};
 const char *const backend_status_names[] = {"absent", "ok", "error", NULL};
 const char *const result_status_names[] = {"skipped", "ok", "failed", NULL};
+const char *const route_names[] = {"none", "direct", "staged", NULL};
 const char *const severity_names[] = {"info", "warn", "fail", NULL};
 const char *const verdict_names[] = {"untested", "pass", "warn", "fail", "no-gpu", NULL};
 static const char *const doubt_names[] = {"none",   "virtual",  "unseen", "external",
@@ -18,6 +19,7 @@ static const struct field fault_fields[] = {
     {FIELD(fault, code, FIELD_INTEGER)},
     {FIELD(fault, message, FIELD_TEXT)},
     {FIELD(fault, output, FIELD_TEXT)},
+    {FIELD(fault, device, FIELD_TEXT)},
 };
 RECORD(fault);
 
@@ -89,12 +91,18 @@ static RECORD(link);
 
 static const struct field part_fields[] = {
     {FIELD(part, test, FIELD_TEXT)},
+    {FIELD(part, device, FIELD_TEXT)},
     {FIELD(part, value, FIELD_REAL)},
 };
 static RECORD(part);
 
 static const struct field result_fields[] = {
     {FIELD(result, test, FIELD_TEXT)},
+    {FIELD(result, from, FIELD_TEXT)},
+    {FIELD(result, to, FIELD_TEXT)},
+    {FIELD(result, route, FIELD_CHOICE), .detail = route_names},
+    {FIELD(result, numa_node, FIELD_INDEX)},
+    {FIELD(result, sweep, FIELD_FLAG)},
     {FIELD(result, status, FIELD_CHOICE), FIELD_ALWAYS, result_status_names},
     {FIELD(result, reason, FIELD_TEXT)},
     {FIELD(result, value, FIELD_REAL)},
@@ -110,6 +118,13 @@ static const struct field result_fields[] = {
     {FIELD(result, host_value, FIELD_REAL)},
     {FIELD(result, shape, FIELD_TEXT)},
     {FIELD(result, in_cache, FIELD_FLAG)},
+    {FIELD(result, gated, FIELD_FLAG)},
+    {FIELD(result, includes_enqueueing, FIELD_FLAG)},
+    {FIELD(result, half_peak_bytes, FIELD_INTEGER)},
+    {FIELD(result, seconds, FIELD_REAL)},
+    {FIELD(result, errors, FIELD_INTEGER)},
+    {FIELD(result, sag, FIELD_REAL)},
+    {FIELD(result, throttled_share, FIELD_REAL)},
     {FIELD(result, attempts, FIELD_INTEGER)},
     {FIELD(result, notes, FIELD_TEXT), FIELD_LIST},
     {FIELD(result, fault, FIELD_RECORD), .detail = &fault_record},

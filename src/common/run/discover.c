@@ -39,6 +39,7 @@ static void ask_backend(struct run *run, const struct backend *backend)
     station->backend = backend;
     station->present = host_vendors(&run->report->host);
     station->worker.timeout = run->plan->timeout;
+    station->worker.timeline = run->plan->timeline;
 
     run_progress(run, backend->name, "starting");
     double start = os_clock_now();

@@ -106,7 +106,10 @@ static int64_t increase(int64_t before, int64_t after, bool both_read)
 void run_observe_wear(const struct run *run, struct device *device)
 {
     struct health *health = &device->health;
-    struct telemetry telemetry = ask_monitor(run, device, true);
+    struct telemetry telemetry = {0};
+    if (run->plan->command !=
+        COMMAND_QUERY) /* Nothing has run, so no counter has a rise to show. */
+        telemetry = ask_monitor(run, device, true);
     const struct health *now = &telemetry.health;
     health->replays_read = health->replays_read && now->replays_read;
     health->aer_read = health->aer_read && now->aer_read;

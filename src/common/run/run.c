@@ -17,45 +17,6 @@ static char *timestamp(void)
     return text_copy(text);
 }
 
-/* One low reading must not drain a healthy node, so what looks slow is measured again. */
-static void measure_suspects(const struct run *run)
-{
-    struct report *report = run->report;
-    judge_ceilings(report);
-    LIST_EACH (struct device, device, report->devices) {
-        step_list steps = {0};
-        LIST_EACH (struct result, result, device->results) {
-            if (result->attempts == 1 &&
-                judge_is_suspect(report, &run->plan->criteria, device, result))
-                *LIST_ADD(steps) = (struct step){test_find(result->test), run->plan->bytes, result};
-        }
-        if (steps.count && !os_console_interrupted()) {
-            run_observe_busy(run, device, DISTURBED_PERCENT);
-            run_steps(run, device, &steps);
-        }
-        free(steps.at);
-    }
-}
-
-static void measure_all(const struct run *run)
-{
-    step_list steps = {0};
-    for (size_t i = 0; i < TEST_COUNT; i++) {
-        if (run->plan->tests[i])
-            *LIST_ADD(steps) = (struct step){&tests[i], run->plan->bytes, NULL};
-    }
-    /* One card at a time, as cards may share an uplink. */
-    LIST_EACH (struct device, device, run->report->devices) {
-        run_observe_busy(run, device, BUSY_PERCENT);
-        run_steps(run, device, &steps);
-    }
-    free(steps.at);
-
-    /* Twice, since a card that recovers raises the mark for its siblings. */
-    measure_suspects(run);
-    measure_suspects(run);
-}
-
 /* Just enough work to show that each card copies, and runs what the toolkit compiles. */
 static void prove_all(const struct run *run)
 {
@@ -102,7 +63,7 @@ char *run_plan(const struct plan *plan, struct report *report)
             run_observe_idle(run, device);
         run_observe_unlisted(run);
         if (plan->command == COMMAND_CHECK)
-            measure_all(run);
+            run_schedule(run);
         if (plan->command == COMMAND_DOCTOR)
             prove_all(run);
         LIST_EACH (struct device, device, report->devices)

@@ -2,7 +2,9 @@
 #ifndef GPUVET_RUN_RUN_H
 #define GPUVET_RUN_RUN_H
 
+#include "inspect/inspect.h"
 #include "judge/judge.h"
+#include "report/timeline.h"
 
 enum { DEFAULT_TIMEOUT = 60 };
 
@@ -19,7 +21,11 @@ struct plan {
     text_list backends; /* none: every GPU backend */
     bool cpu_fallback;
     bool tests[TEST_COUNT];
-    size_t bytes; /* 0: each test's default */
+    bool swept[TEST_COUNT];
+    bool names_tests; /* the user chose some, and so is told why one does not apply */
+    size_t bytes;     /* 0: each test's default */
+    double soak_seconds;
+    struct timeline *timeline; /* if set, gets what the workers do */
     struct method method;
     bool unobserved;   /* watch neither link nor health */
     bool keep_cpus;    /* stay on the caller's processors, wherever the card is */
@@ -48,11 +54,14 @@ struct step {
     const struct test *test;
     size_t bytes;
     struct result *earlier; /* if set, the better of it and the new figure stands there */
+    bool brief;             /* fewer and shorter samples */
+    bool sweep;             /* a result for each size, up to that of the test's own result */
+    const struct host_node *node;
 };
 
 typedef LIST(struct step) step_list;
 
-/* Lists and describes the devices. The plan's `tests` and `bytes` are not used. */
+/* Lists and describes the devices. What the plan says to measure is not used. */
 struct run *run_begin(const struct plan *plan, struct report *report);
 
 /* Each step without an earlier result appends one to the device's, in order. */

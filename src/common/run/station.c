@@ -15,6 +15,7 @@ enum status station_start(struct station *station, struct runtime *runtime)
     if (worker->process)
         return STATUS_OK;
 
+    text_list_free(&station->opened);
     enum status status =
         worker_fetch(worker,
                      json_pack("{sssssi}", "do", "load", "backend", station->backend->name,
@@ -79,6 +80,7 @@ void station_stop(struct station *station)
 {
     worker_stop(&station->worker, true);
     worker_stop(&station->monitor, true);
+    text_list_free(&station->opened);
 }
 
 struct station *run_station_of(const struct run *run, const struct device *device)

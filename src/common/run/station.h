@@ -10,6 +10,7 @@ struct station {
     unsigned present; /* as backend->load takes it */
     int device_count;
     struct worker worker;
+    text_list opened;           /* ids of the devices that were opened in that worker */
     struct worker monitor;      /* apart, so that its crash costs no measurement */
     bool lost;                  /* the runtime would not start again */
     struct fault monitor_fault; /* once set, it is not asked again */
@@ -50,6 +51,41 @@ void run_progress(const struct run *run, const char *subject, const char *activi
 void run_discover(struct run *run);
 /* Keeps those that the plan names. Gives NULL, or a complaint of a name that is unknown. */
 char *run_choose(struct run *run);
+
+/* visit.c: a device's context and kernels. */
+bool run_is_open(const struct run *run, const struct device *device);
+/* Opens it, unless it is open. Gives NULL, or why it cannot be tested; the caller frees that. */
+char *run_make_ready(const struct run *run, struct device *device);
+/* Sends a verb such as "close" to the device, if it is open. */
+void run_tell(const struct run *run, struct device *device, const char *verb);
+
+/* crew.c: devices of one backend that work together. One device is a crew too. */
+typedef LIST(struct device *) crew;
+/* Those of the station's devices that are still fit to be tested. */
+crew crew_of_station(const struct run *run, const struct station *station);
+/* Why the device takes no further part, or NULL. The caller frees it. */
+char *crew_excuse(const struct device *device);
+/* Opens them all in one worker. Gives NULL, or why not, which the caller frees. */
+char *crew_make_ready(const struct run *run, crew devices);
+/* Sends the request with the crew's ordinals, and watches them while they are loaded. */
+enum status crew_call(const struct run *run, crew devices, json_t *request, json_t **reply,
+                      struct fault *fault);
+/* The same for a step, which always leaves a result: measured, failed or skipped. */
+enum status crew_measure(const struct run *run, crew devices, const struct step *step,
+                         struct result *result);
+/* Takes the fresh result. Noise only ever slows a copy, so of two figures the better is the truer.
+ */
+void result_keep_better(struct result *earlier, struct result *fresh);
+
+/* exercise.c: as run_steps, but the device stays open. */
+void run_exercise(const struct run *run, struct device *device, const step_list *steps);
+/* together.c and pairs.c: the plan's tests of several cards. */
+void run_together(const struct run *run, const struct test *test);
+void run_pairs(const struct run *run);
+/* soak.c */
+void run_soak(const struct run *run);
+/* schedule.c: all that `check` measures, in order. */
+void run_schedule(const struct run *run);
 
 /* observe.c: what is read of a card from outside its worker. */
 void run_observe_idle(const struct run *run, struct device *device);

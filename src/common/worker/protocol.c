@@ -1,5 +1,7 @@
 #include "worker/protocol.h"
 
+#include "report/timeline.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +9,6 @@ static const struct field method_fields[] = {
     {FIELD(method, exact_size, FIELD_FLAG)},
     {FIELD(method, write_combined, FIELD_FLAG)},
     {FIELD(method, by_host_clock, FIELD_FLAG)},
-    {FIELD(method, brief, FIELD_FLAG)},
 };
 RECORD(method);
 
@@ -18,6 +19,19 @@ static const struct field telemetry_fields[] = {
     {FIELD(telemetry, health, FIELD_RECORD), .detail = &health_record},
 };
 RECORD(telemetry);
+
+static const struct field span_fields[] = {
+    {FIELD(span, subject, FIELD_TEXT)},  {FIELD(span, track, FIELD_INTEGER)},
+    {FIELD(span, name, FIELD_TEXT)},     {FIELD(span, start, FIELD_REAL)},
+    {FIELD(span, seconds, FIELD_REAL)},  {FIELD(span, operations, FIELD_INTEGER)},
+    {FIELD(span, bytes, FIELD_INTEGER)},
+};
+static RECORD(span);
+
+static const struct field timeline_fields[] = {
+    {FIELD(timeline, spans, FIELD_RECORD), FIELD_LIST, &span_record},
+};
+RECORD(timeline);
 
 struct text protocol_line(json_t *message)
 {

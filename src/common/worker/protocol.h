@@ -2,9 +2,9 @@
  * What parent and worker say to each other: one JSON object a line.
  *
  * The parent sends {"do": VERB, ...} and waits. The worker may send any number of notes,
- * {"call": NAME} before a vendor call and {"load": PATH} as a test starts to load the card, or
- * PATH_COUNT as it stops, and then one reply, {"reply": BODY}, with "fault" added if the request
- * failed.
+ * {"call": NAME, "on": DEVICE} before a vendor call and {"load": PATH} as a test starts to load the
+ * cards, or PATH_COUNT as it stops, and then one reply, {"reply": BODY}, with "fault" added if the
+ * request failed, and "spans" if it had "traced".
  *
  *   hello     version
  *   load      backend, present                 -> struct runtime
@@ -12,10 +12,12 @@
  *   describe  ordinal                          -> struct device
  *   open      ordinal, device, method, [cpus]  -> near
  *   build     source, [target], [compiler]
- *   kernels
- *   prove
- *   measure   test, bytes                      -> struct result
- *   close
+ *   kernels   ordinal
+ *   prove     ordinal
+ *   measure   ordinals, test, bytes, brief, [node, cpus] -> struct result
+ *   soak      ordinals, bytes, seconds         -> a struct result for each
+ *   trim      ordinal
+ *   close     ordinal
  *   monitor   backend, pci, thorough           -> struct telemetry
  *   library   backend, entry, [part], [major]  -> struct library
  *   tool      path                             -> struct tool

@@ -2,6 +2,8 @@
 
 #include "measure/data.h"
 #include "measure/measure.h"
+#include "measure/soak.h"
+#include "measure/trace.h"
 #include "os/clock.h"
 #include "os/process.h"
 #include "vendor/call.h"
@@ -11,7 +13,7 @@
 
 static const struct backend *backend;
 static int device_count;
-static struct rig rig;
+static struct rig *rigs;  /* by ordinal */
 static struct text image; /* the kernels that were built last */
 
 static void send_message(json_t *message)
@@ -22,17 +24,19 @@ static void send_message(json_t *message)
 }
 
 static struct phrase announced;
+static const char *announced_for;
 
 /* A run of one call is announced now and then, so that announcing does not slow the enqueueing. */
-static void announce_call(const char *call)
+static void announce_call(const char *call, const char *device)
 {
     static double when;
     double now = os_clock_now();
-    if (text_equal(call, announced.at) && now - when < 0.05)
+    if (text_equal(call, announced.at) && device == announced_for && now - when < 0.05)
         return;
     announced = phrase_format("%s", call);
+    announced_for = device;
     when = now;
-    send_message(json_pack("{ss}", "call", call));
+    send_message(json_pack("{ssss}", "call", call, "on", device ? device : ""));
 }
 
 static void announce_load(enum path path)
@@ -48,6 +52,11 @@ static const char *text_of(const json_t *request, const char *key)
 static json_int_t number_of(const json_t *request, const char *key)
 {
     return json_integer_value(json_object_get(request, key));
+}
+
+static struct rig *rig_of(const json_t *request)
+{
+    return &rigs[number_of(request, "ordinal")];
 }
 
 /* Writes the object as the reply, and clears it. */
@@ -81,6 +90,7 @@ static enum status serve_count(const json_t *request, json_t **reply)
     TRY(backend->count(&device_count));
     if (device_count <= 0)
         return call_fail(STATUS_ABSENT, "the runtime lists no device");
+    rigs = heap_zeroed((size_t)device_count * sizeof *rigs);
     *reply = json_pack("{si}", "count", device_count);
     return STATUS_OK;
 }
@@ -114,6 +124,8 @@ static enum status serve_describe(const json_t *request, json_t **reply)
 /* If a card has dropped out since an earlier worker numbered them, its neighbour has its number. */
 static enum status confirm_identity(int ordinal, const char *pci)
 {
+    if (ordinal >= device_count)
+        return call_fail(STATUS_ERROR, "the runtime now lists only %d devices", device_count);
     struct device now = {.properties = json_object()};
     enum status status = backend->describe(ordinal, &now);
     if (status == STATUS_OK && pci && !text_equal(now.pci, pci))
@@ -130,9 +142,11 @@ static enum status serve_open(const json_t *request, json_t **reply)
     /* Before the context, so that the driver's own staging buffers are near the card too. */
     *reply = json_pack("{sb}", "near", os_cpus_bind(text_of(request, "cpus")));
     TRY(confirm_identity(ordinal, text_of(device, "pci")));
-    record_read(&method_record, json_object_get(request, "method"), &rig.method);
-    rig.on_load = announce_load;
-    return rig_open(&rig, backend, ordinal, json_object_get(device, "properties"));
+    struct rig *rig = rig_of(request);
+    record_read(&method_record, json_object_get(request, "method"), &rig->method);
+    rig->on_load = announce_load;
+    rig->cpus = text_copy(text_of(request, "cpus"));
+    return rig_open(rig, backend, ordinal, json_object_get(device, "properties"));
 }
 
 /* Compiling takes about a second, and a node's cards are usually alike. */
@@ -155,32 +169,77 @@ static enum status serve_build(const json_t *request, json_t **reply)
 
 static enum status serve_kernels(const json_t *request, json_t **reply)
 {
-    (void)request;
     (void)reply;
-    return rig_load_kernels(&rig, image.at);
+    return rig_load_kernels(rig_of(request), image.at);
 }
 
 static enum status serve_prove(const json_t *request, json_t **reply)
 {
-    (void)request;
     (void)reply;
-    return data_prove_checker(&rig);
+    return data_prove_checker(rig_of(request));
+}
+
+static struct assignment assignment_of(const json_t *request)
+{
+    const json_t *ordinals = json_object_get(request, "ordinals");
+    struct assignment assignment = {
+        .test = test_find(text_of(request, "test")),
+        .rig_count = (unsigned)json_array_size(ordinals),
+        .bytes = (size_t)number_of(request, "bytes"),
+        .node = {(int)number_of(request, "node"), text_of(request, "cpus")},
+        .brief = json_is_true(json_object_get(request, "brief"))};
+    for (unsigned i = 0; i < assignment.rig_count; i++)
+        assignment.rigs[i] = &rigs[json_integer_value(json_array_get(ordinals, i))];
+    return assignment;
+}
+
+static void annotate(const char *name)
+{
+    if (backend->annotate)
+        backend->annotate(name);
 }
 
 static enum status serve_measure(const json_t *request, json_t **reply)
 {
+    struct assignment assignment = assignment_of(request);
     struct result result = {0};
-    enum status status = measure_test(&rig, test_find(text_of(request, "test")),
-                                      (size_t)number_of(request, "bytes"), &result);
+    double start = os_clock_now();
+    annotate(assignment.test->id);
+    enum status status = measure_test(&assignment, &result);
+    annotate(NULL);
+    for (unsigned i = 0; i < assignment.rig_count; i++)
+        trace_host(assignment.rigs[i]->id.at, assignment.test->id, start);
     *reply = reply_with(&result_record, &result);
     return status;
 }
 
+static enum status serve_soak(const json_t *request, json_t **reply)
+{
+    struct assignment assignment = assignment_of(request);
+    struct result results[MOST_LANES] = {{0}};
+    double start = os_clock_now();
+    annotate("soak");
+    enum status status =
+        soak_for(&assignment, json_number_value(json_object_get(request, "seconds")), results);
+    annotate(NULL);
+    *reply = json_array();
+    for (unsigned i = 0; i < assignment.rig_count; i++) {
+        trace_host(assignment.rigs[i]->id.at, "soak", start);
+        json_array_append_new(*reply, reply_with(&result_record, &results[i]));
+    }
+    return status;
+}
+
+static enum status serve_trim(const json_t *request, json_t **reply)
+{
+    (void)reply;
+    return rig_trim(rig_of(request), false);
+}
+
 static enum status serve_close(const json_t *request, json_t **reply)
 {
-    (void)request;
     (void)reply;
-    return rig_close(&rig);
+    return rig_close(rig_of(request));
 }
 
 static enum status serve_monitor(const json_t *request, json_t **reply)
@@ -221,7 +280,7 @@ static const struct {
     {"describe", serve_describe}, {"open", serve_open},       {"build", serve_build},
     {"kernels", serve_kernels},   {"prove", serve_prove},     {"measure", serve_measure},
     {"close", serve_close},       {"monitor", serve_monitor}, {"library", serve_library},
-    {"tool", serve_tool},
+    {"tool", serve_tool},         {"soak", serve_soak},       {"trim", serve_trim},
 };
 
 static enum status dispatch(const json_t *request, json_t **reply)
@@ -235,11 +294,19 @@ static enum status dispatch(const json_t *request, json_t **reply)
 
 static void answer(const json_t *request)
 {
+    struct timeline timeline = {0};
     json_t *reply = NULL;
+    double start = os_clock_now();
     announced.at[0] = '\0';
+    call_locate(NULL);
+    trace_into(json_object_get(request, "traced") ? &timeline : NULL);
     enum status status = dispatch(request, &reply);
+    if (backend && timeline.spans.count == 0)
+        trace_host(backend->name, text_of(request, "do"), start);
+    trace_into(NULL);
 
-    json_t *message = json_pack("{so}", "reply", reply ? reply : json_object());
+    json_t *message = reply_with(&timeline_record, &timeline);
+    json_object_set_new(message, "reply", reply ? reply : json_object());
     if (status != STATUS_OK) {
         struct fault fault = *call_fault();
         fault.kind = status;

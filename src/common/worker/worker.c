@@ -16,7 +16,7 @@ static const size_t output_kept = 4 * KIB;
 
 /* What has been heard during one request. */
 struct hearing {
-    char *call;
+    char *call, *device;
     bool loaded;
     enum path path;
     double watched; /* when the listener was last called */
@@ -55,8 +55,11 @@ static bool read_messages(struct worker *worker, struct hearing *hearing)
         const json_t *call = json_object_get(message, "call");
         const json_t *load = json_object_get(message, "load");
         heard = true;
-        if (call)
+        if (call) {
+            const char *device = json_string_value(json_object_get(message, "on"));
             text_replace(&hearing->call, text_copy(json_string_value(call)));
+            text_replace(&hearing->device, device && *device ? text_copy(device) : NULL);
+        }
         if (load) {
             hearing->loaded = json_integer_value(load) != PATH_COUNT;
             if (hearing->loaded)
@@ -131,6 +134,8 @@ static enum status exchange(struct worker *worker, json_t *request, double timeo
                             struct fault *fault)
 {
     struct hearing hearing = {0};
+    if (worker->timeline)
+        json_object_set_new(request, "traced", json_true());
     struct text line = protocol_line(request);
     /* If this fails the worker is dead, which the wait will show. */
     os_process_send(worker->process, line.at, line.length);
@@ -142,6 +147,7 @@ static enum status exchange(struct worker *worker, json_t *request, double timeo
         record_clear(&fault_record, fault);
     if (status != STATUS_OK) {
         fault->call = text_copy(hearing.call);
+        fault->device = text_copy(hearing.device);
         give_up(worker, status, timeout, fault);
     } else if (failure) {
         record_read(&fault_record, failure, fault);
@@ -149,7 +155,10 @@ static enum status exchange(struct worker *worker, json_t *request, double timeo
     }
     if (reply)
         *reply = json_incref(json_object_get(hearing.answer, "reply"));
+    if (worker->timeline)
+        record_read(&timeline_record, hearing.answer, worker->timeline);
     json_decref(hearing.answer);
+    free(hearing.device);
     free(hearing.call);
     return status;
 }

@@ -3,14 +3,16 @@
 #define GPUVET_WORKER_WORKER_H
 
 #include "measure/tests.h"
+#include "report/timeline.h"
 
-/* Set `timeout`, and `on_load` if wanted; the rest starts zeroed. */
+/* Set `timeout`, and `on_load` and `timeline` if wanted; the rest starts zeroed. */
 struct worker {
     double timeout; /* the longest silence, in seconds */
     /* Called as the worker starts and stops loading the card, and every few milliseconds between.
      */
     void (*on_load)(void *listener, enum path path);
     void *listener;
+    struct timeline *timeline; /* gets the spans of each request */
 
     struct os_process *process; /* NULL while there is none */
     struct text inbox;

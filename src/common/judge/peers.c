@@ -1,0 +1,135 @@
+/*
+ * Pairs of cards that copy slowly. Machines have tiers by design: a bridge on some pairs, two links
+ * on some and one on others, a socket between. A tier takes in many pairs and every card, so the
+ * mark is the lower quartile of like pairs, and only a pair far below that stands out.
+ */
+#include "judge/rules.h"
+
+#include "base/units.h"
+#include "measure/stats.h"
+
+#include <stdlib.h>
+
+static const double least_share = 0.7;
+enum { FEWEST_TO_COMPARE = 3 }; /* so more than one pair, which might have a bridge to itself */
+
+struct pair {
+    const struct result *result;
+    const struct device *from, *to;
+};
+
+/* `result` is NULL unless its figure can be held against the cards. */
+static struct pair pair_of(const struct report *report, const struct result *result)
+{
+    struct pair pair = {result, report_device(report, result->from),
+                        report_device(report, result->to)};
+    if (result->status != RESULT_OK || !pair.from || !pair.to || !test_find(result->test)->judged ||
+        pair.from->busy_percent >= DISTURBED_PERCENT || pair.to->busy_percent >= DISTURBED_PERCENT)
+        pair.result = NULL;
+    return pair;
+}
+
+/* 0 across NUMA nodes, 1 within one, and more for each hop that the cards share. */
+static size_t nearness(struct pair pair)
+{
+    const struct link *a = &pair.from->link, *b = &pair.to->link;
+    size_t shared = 0;
+    while (shared < a->hops.count && shared < b->hops.count &&
+           text_equal(a->hops.at[shared].child, b->hops.at[shared].child))
+        shared++;
+    return shared + (property_number(pair.from->properties, PROP_NUMA_NODE) ==
+                     property_number(pair.to->properties, PROP_NUMA_NODE));
+}
+
+static bool are_twins(const struct device *a, const struct device *b)
+{
+    return text_equal(a->name, b->name) && a->link.max_gen == b->link.max_gen &&
+           a->link.max_width == b->link.max_width;
+}
+
+static bool are_alike(struct pair a, struct pair b)
+{
+    return b.result && a.result->route == b.result->route &&
+           a.result->size_bytes == b.result->size_bytes && are_twins(a.from, b.from) &&
+           are_twins(a.to, b.to) && nearness(a) == nearness(b);
+}
+
+/* The mark that the other like pairs set, leaving out those of one card if it is given. */
+static double mark_without(const struct report *report, struct pair pair, const struct device *card)
+{
+    LIST(double) values = {0};
+    LIST_EACH (const struct result, result, report->results) {
+        struct pair other = pair_of(report, result);
+        if (are_alike(pair, other) && !result_joins(result, pair.from->id, pair.to->id) &&
+            other.from != card && other.to != card)
+            *LIST_ADD(values) = result->value;
+    }
+    double mark =
+        values.count >= FEWEST_TO_COMPARE ? stats_quantile(values.at, values.count, 0.25) : 0;
+    free(values.at);
+    return mark;
+}
+
+/* What like pairs reach, if this one is far below it; else 0. One bad card slows all its pairs. */
+static double lead_over(const struct report *report, const struct result *result)
+{
+    struct pair pair = pair_of(report, result);
+    const struct device *const left_out[] = {NULL, pair.from, pair.to};
+    double usual = 0;
+    for (size_t i = 0; pair.result && i < COUNT_OF(left_out); i++) {
+        double mark = mark_without(report, pair, left_out[i]);
+        usual = GREATER(usual, mark);
+    }
+    return result->value < least_share * usual && judge_is_long_enough(result, usual) ? usual : 0;
+}
+
+bool judge_is_suspect_pair(const struct report *report, const struct criteria *criteria,
+                           const struct result *result)
+{
+    return result->from && (judge_falls_short(criteria, result) || lead_over(report, result) > 0);
+}
+
+static bool involves(const struct result *result, const struct device *device)
+{
+    return text_equal(result->from, device->id) || text_equal(result->to, device->id);
+}
+
+/* The card that most of the slow pairs have in common, or NULL when none is left. */
+static const struct device *find_culprit(const struct report *report, const double *leads)
+{
+    const struct device *culprit = NULL;
+    int most = 0;
+    LIST_EACH (const struct device, device, report->devices) {
+        int count = 0;
+        for (size_t i = 0; i < report->results.count; i++)
+            count += leads[i] > 0 && involves(&report->results.at[i], device);
+        culprit = count > most ? device : culprit;
+        most = GREATER(most, count);
+    }
+    return culprit;
+}
+
+void judge_peers(struct report *report)
+{
+    double *leads = heap_zeroed(report->results.count * sizeof *leads);
+    for (size_t i = 0; i < report->results.count; i++)
+        leads[i] =
+            report->results.at[i].attempts >= 2 ? lead_over(report, &report->results.at[i]) : 0;
+
+    for (const struct device *culprit; (culprit = find_culprit(report, leads)) != NULL;) {
+        struct finding *finding = finding_add(
+            report, "slow-peer", SEVERITY_WARN, culprit->id,
+            "Check the link between them (`nvidia-smi nvlink -s`, `rocm-smi --showtopo`), and ACS "
+            "on the switches above.",
+            "Copies between this card and another are far slower than between like pairs.");
+        for (size_t i = 0; i < report->results.count; i++) {
+            const struct result *result = &report->results.at[i];
+            if (leads[i] == 0 || !involves(result, culprit))
+                continue;
+            seen(finding, "%s: %s GB/s, where like pairs reach %s", result_place(result).at,
+                 units_figure(result->value).at, units_figure(leads[i]).at);
+            leads[i] = 0;
+        }
+    }
+    free(leads);
+}

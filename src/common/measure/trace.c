@@ -1,0 +1,27 @@
+#include "measure/trace.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+
+static struct timeline *kept;
+
+void trace_into(struct timeline *timeline)
+{
+    kept = timeline;
+}
+
+void trace_span(const char *subject, const char *name, struct span span)
+{
+    if (!kept)
+        return;
+    span.subject = text_copy(subject);
+    span.name = text_copy(name);
+    *LIST_ADD(kept->spans) = span;
+}
+
+void trace_host(const char *subject, const char *name, double start)
+{
+    trace_span(
+        subject, name,
+        (struct span){.track = TRACK_HOST, .start = start, .seconds = os_clock_now() - start});
+}

@@ -1,0 +1,145 @@
+#include "measure/trial.h"
+
+#include "base/units.h"
+#include "kernel/abi.h"
+#include "measure/data.h"
+#include "measure/trace.h"
+#include "os/clock.h"
+#include "vendor/call.h"
+
+static size_t wanted_size(const struct assignment *assignment)
+{
+    const struct test *test = assignment->test;
+    size_t bytes = test->bytes;
+    for (unsigned i = 0; i < assignment->rig_count; i++)
+        bytes = LESSER(bytes, rig_default_size(assignment->rigs[i], test));
+    return assignment->bytes && test->path != PATH_ROUND_TRIP ? assignment->bytes : bytes;
+}
+
+static size_t usable_size(const struct test *test, size_t bytes)
+{
+    while (test->kernel == KERNEL_CHASE && (bytes & (bytes - 1)))
+        bytes &= bytes - 1;
+    return test->by_kernel ? bytes - bytes % KERNEL_ITEM_BYTES : bytes;
+}
+
+static enum status reserve(struct trial *trial, const struct assignment *assignment,
+                           struct result *result)
+{
+    const struct test *test = trial->test;
+    size_t wanted = wanted_size(assignment), bytes = wanted;
+    if (usable_size(test, wanted) == 0)
+        return call_fail(STATUS_UNSUPPORTED, "kernels need at least %d bytes", KERNEL_ITEM_BYTES);
+    for (unsigned i = 0; i < assignment->rig_count; i++)
+        TRY(rig_reserve(assignment->rigs[i], test, assignment->node, &bytes));
+    if (bytes < wanted)
+        text_list_add(&result->notes, "%s could not be allocated, so %s was used",
+                      units_bytes(wanted).at, units_bytes(bytes).at);
+    trial->bytes = usable_size(test, bytes);
+    result->size_bytes = (int64_t)trial->bytes;
+    return STATUS_OK;
+}
+
+static const struct buffer *buffer_at(const struct rig *rig, enum slot slot)
+{
+    return slot == NOWHERE ? NULL : &rig->slots[slot];
+}
+
+/* The triad undoes itself, so run backwards from the pattern it yields a source that gives it. */
+static enum status fill_for_triad(struct rig *rig, const struct launch *launch)
+{
+    struct launch backwards = *launch;
+    uint64_t other = rig_seed(rig);
+    backwards.to = launch->from;
+    backwards.from = launch->to;
+    TRY(data_fill(rig, launch->with, launch->bytes, other));
+    TRY(data_verify(rig, launch->with, launch->bytes, other)); /* Its errors would cancel out. */
+    TRY(data_fill(rig, launch->to, launch->bytes, launch->seed));
+    return rig_launch(rig, &backwards);
+}
+
+static enum status add_leg(struct trial *trial, const struct flow *flow, struct rig *source,
+                           struct rig *target)
+{
+    const struct test *test = trial->test;
+    const struct buffer *from = buffer_at(source, flow->from), *to = buffer_at(target, flow->to);
+    struct batch *batch = &trial->batch;
+    struct lane *lane = &batch->lanes[batch->lane_count];
+    uint64_t seed = rig_seed(source);
+
+    trial->legs[batch->lane_count] = (struct leg){flow, target, seed};
+    *lane = (struct lane){
+        .rig = source,
+        .stream = batch->lane_count > 0 && lane[-1].rig == source,
+        .times = 1,
+        .by_kernel = test->by_kernel,
+        .copy = {.to = to, .from = from, .bytes = trial->bytes},
+        .launch = rig_first_shape(source, (struct launch){test->kernel, to ? to : &source->answers,
+                                                          from, buffer_at(source, flow->with),
+                                                          trial->bytes, seed})};
+    batch->lane_count++;
+    if (flow->with != NOWHERE)
+        return fill_for_triad(source, &lane->launch);
+    return flow->from != NOWHERE ? data_fill(source, from, trial->bytes, seed) : STATUS_OK;
+}
+
+enum status trial_prepare(struct trial *trial, const struct assignment *assignment,
+                          struct result *result)
+{
+    const struct test *test = assignment->test;
+    struct rig *const *rigs = assignment->rigs;
+    double start = os_clock_now();
+    trial->test = test;
+    trial->batch.name = test->id;
+
+    if (test->scope == SCOPE_PAIR) {
+        TRY(rig_connect(rigs[0], rigs[1]));
+        bool direct =
+            rigs[0]->reaches_peer && (test_flow_count(test) == 1 || rigs[1]->reaches_peer);
+        result->route = direct ? ROUTE_DIRECT : ROUTE_STAGED;
+    }
+    TRY(reserve(trial, assignment, result));
+    for (unsigned i = 0; test->scope == SCOPE_ALL && i < assignment->rig_count; i++)
+        TRY(add_leg(trial, &test->flows[0], rigs[i], rigs[i]));
+    for (unsigned i = 0; test->scope != SCOPE_ALL && i < test_flow_count(test); i++)
+        TRY(test->scope == SCOPE_PAIR ? add_leg(trial, &test->flows[i], rigs[i], rigs[1 - i])
+                                      : add_leg(trial, &test->flows[i], rigs[0], rigs[0]));
+    trace_host(rigs[0]->id.at, "prepare", start);
+    return STATUS_OK;
+}
+
+enum status trial_poison(struct trial *trial)
+{
+    for (unsigned i = 0; i < trial->batch.lane_count; i++) {
+        struct lane *lane = &trial->batch.lanes[i];
+        struct rig *target = trial->legs[i].target;
+        double start = os_clock_now();
+        /* A new walk each time, as the last one's words are still in cache. */
+        if (lane->launch.kernel == KERNEL_CHASE)
+            lane->launch.seed = rig_seed(target);
+        TRY(lane->copy.to ? data_fill(target, lane->copy.to, trial->bytes, rig_seed(target))
+                          : data_clear_answers(target, &lane->launch));
+        trace_host(target->id.at, "poison", start);
+    }
+    return STATUS_OK;
+}
+
+enum status trial_verify(struct trial *trial, int64_t *verified_bytes)
+{
+    for (unsigned i = 0; i < trial->batch.lane_count; i++) {
+        const struct lane *lane = &trial->batch.lanes[i];
+        const struct leg *leg = &trial->legs[i];
+        size_t checked = trial->bytes, launches = timing_operations(&trial->batch, i);
+        double start = os_clock_now();
+        if (lane->launch.kernel == KERNEL_CHASE) {
+            TRY(data_verify_walk(leg->target, &lane->launch, leg->seed, launches));
+            checked = launches * CHASE_STEPS * sizeof(kernel_word);
+        } else {
+            TRY(lane->copy.to ? data_verify(leg->target, lane->copy.to, trial->bytes, leg->seed)
+                              : data_verify_sum(leg->target, &lane->launch));
+        }
+        *verified_bytes += (int64_t)checked;
+        trace_host(leg->target->id.at, "verify", start);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,76 @@
+/* The timeline in the Chrome trace format: a process for each device, a thread for each track. */
+#include "render/render.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Gives the key's number, from 1. If it is new, `added` is set. */
+static int number_for(text_list *keys, const char *key, bool *added)
+{
+    size_t i = 0;
+    while (i < keys->count && !text_equal(keys->at[i], key))
+        i++;
+    *added = i == keys->count;
+    if (*added)
+        text_list_add(keys, "%s", key);
+    return (int)i + 1;
+}
+
+/* Takes the event. One to a line, so that a long trace can be searched. */
+static void put_event(struct text *out, json_t *event)
+{
+    char *line = json_dumps(event, JSON_COMPACT | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15));
+    text_add(out, "%s\n%s", out->at[out->length - 1] == '[' ? "" : ",", line);
+    free(line);
+    json_decref(event);
+}
+
+static void put_name(struct text *out, const char *kind, int process, int thread, const char *name)
+{
+    put_event(out, json_pack("{sssssisis{ss}}", "ph", "M", "name", kind, "pid", process, "tid",
+                             thread, "args", "name", name));
+}
+
+static double microseconds(double seconds)
+{
+    return round(seconds * 1e9) / 1e3;
+}
+
+struct text render_trace(const struct timeline *timeline)
+{
+    struct text out = {0};
+    text_list subjects = {0}, tracks = {0};
+    double origin = HUGE_VAL;
+    LIST_EACH (const struct span, span, timeline->spans)
+        origin = LESSER(origin, span->start);
+
+    text_add(&out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
+    LIST_EACH (const struct span, span, timeline->spans) {
+        struct phrase track =
+            span->track == TRACK_HOST
+                ? phrase_format("host")
+                : phrase_format("stream %d", (int)span->track - TRACK_FIRST_STREAM);
+        bool added;
+        int process = number_for(&subjects, span->subject, &added);
+        if (added)
+            put_name(&out, "process_name", process, 0, span->subject);
+        int thread =
+            number_for(&tracks, phrase_format("%s %s", span->subject, track.at).at, &added);
+        if (added)
+            put_name(&out, "thread_name", process, thread, track.at);
+
+        json_t *event = json_pack("{sssssssisisfsf}", "ph", "X", "name", span->name, "cat",
+                                  span->track == TRACK_HOST ? "host" : "device", "pid", process,
+                                  "tid", thread, "ts", microseconds(span->start - origin), "dur",
+                                  microseconds(GREATER(span->seconds, 0)));
+        if (span->operations)
+            json_object_set_new(event, "args",
+                                json_pack("{sIsI}", "operations", (json_int_t)span->operations,
+                                          "bytes_each", (json_int_t)span->bytes));
+        put_event(&out, event);
+    }
+    text_add(&out, "\n]}\n");
+    text_list_free(&subjects);
+    text_list_free(&tracks);
+    return out;
+}

@@ -1,0 +1,130 @@
+/* Copies between cards. A pair that fails costs the run only that pair. */
+#include "run/station.h"
+
+#include <stdlib.h>
+
+/* Where ACS is at fault every pair hangs, and eight cards make 56 of them. */
+static const double timeout_share = 0.25, least_timeout = 5;
+enum { MOST_HUNG_PARTNERS = 2 };
+
+static bool has_hung(const struct report *report, const struct device *a, const struct device *b)
+{
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->fault.kind == STATUS_HANG && result_joins(result, a->id, b->id))
+            return true;
+    }
+    return false;
+}
+
+static char *excuse_card(const struct report *report, const struct device *device)
+{
+    int partners = 0;
+    LIST_EACH (const struct device, other, report->devices)
+        partners += has_hung(report, device, other);
+    return partners >= MOST_HUNG_PARTNERS
+               ? text_format("%s has hung with %d other cards", device->id, partners)
+               : crew_excuse(device);
+}
+
+static bool has_failed_one_way(const struct report *report, const struct device *a,
+                               const struct device *b)
+{
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->status == RESULT_FAILED && result_joins(result, a->id, b->id))
+            return true;
+    }
+    return false;
+}
+
+static char *obstacle(const struct run *run, const struct test *test, struct device **pair)
+{
+    char *why = NULL;
+    if (run_station_of(run, pair[0]) != run_station_of(run, pair[1]))
+        return text_copy("no runtime has both cards");
+    if (test_flow_count(test) > 1 && has_failed_one_way(run->report, pair[0], pair[1]))
+        return text_copy("copies failed one way already");
+    for (int i = 0; !why && i < 2; i++)
+        why = excuse_card(run->report, pair[i]);
+    return why ? why : crew_make_ready(run, (crew){pair, 2});
+}
+
+static struct result measure_pair(const struct run *run, const struct test *test,
+                                  struct device *from, struct device *to, bool brief)
+{
+    struct device *pair[] = {from, to};
+    struct worker *worker = &run_station_of(run, from)->worker;
+    struct result result = {.reason = obstacle(run, test, pair)};
+    if (!result.reason) {
+        double timeout = worker->timeout;
+        run_progress(run, phrase_format("%s to %s", from->id, to->id).at, test->id);
+        worker->timeout = GREATER(timeout * timeout_share, LESSER(timeout, least_timeout));
+        crew_measure(run, (crew){pair, 2}, &(struct step){test, run->plan->bytes, .brief = brief},
+                     &result);
+        worker->timeout = timeout;
+    }
+    result.test = text_copy(test->id);
+    result.from = text_copy(from->id);
+    result.to = text_copy(to->id);
+    return result;
+}
+
+/* Both ways at once is one measurement, which stands in both cells of the matrix. */
+static struct result mirror(const struct result *result)
+{
+    struct result image = {0};
+    json_t *json = record_write(&result_record, result);
+    json_object_del(json, "fault");
+    record_read(&result_record, json, &image);
+    json_decref(json);
+    text_replace(&image.from, text_copy(result->to));
+    text_replace(&image.to, text_copy(result->from));
+    return image;
+}
+
+/* A pair's tests run together, as opening the way between two cards takes a while. */
+static void measure_both_cards(const struct run *run, struct device *a, struct device *b)
+{
+    struct report *report = run->report;
+    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
+        if (test->scope != SCOPE_PAIR || !run->plan->tests[test - tests])
+            continue;
+        struct result there = measure_pair(run, test, a, b, true);
+        *LIST_ADD(report->results) = there;
+        struct result back =
+            test_flow_count(test) > 1 ? mirror(&there) : measure_pair(run, test, b, a, true);
+        *LIST_ADD(report->results) = back;
+    }
+}
+
+static void measure_suspects(const struct run *run)
+{
+    struct report *report = run->report;
+    LIST_EACH (struct result, result, report->results) {
+        if (!judge_is_suspect_pair(report, &run->plan->criteria, result))
+            continue;
+        struct result fresh =
+            measure_pair(run, test_find(result->test), report_device(report, result->from),
+                         report_device(report, result->to), false);
+        result_keep_better(result, &fresh);
+    }
+}
+
+void run_pairs(const struct run *run)
+{
+    struct report *report = run->report;
+    size_t earlier = report->results.count;
+    LIST_EACH (struct device, a, report->devices) {
+        LIST_EACH (struct device, b, report->devices) {
+            if (a < b && device_is_gpu(a) && device_is_gpu(b))
+                measure_both_cards(run, a, b);
+        }
+    }
+    measure_suspects(run);
+
+    bool alone = report->results.count == earlier;
+    for (size_t i = 0; alone && i < TEST_COUNT; i++) {
+        if (tests[i].scope == SCOPE_PAIR && run->plan->tests[i])
+            *LIST_ADD(report->results) =
+                (struct result){text_copy(tests[i].id), .reason = text_copy("it takes two cards")};
+    }
+}

@@ -1,0 +1,114 @@
+/* What `check` measures, and in what order. */
+#include "run/station.h"
+
+#include "os/console.h"
+
+#include <stdlib.h>
+
+static bool wants_scope(const struct plan *plan, enum scope scope)
+{
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        if (plan->tests[i] && tests[i].scope == scope)
+            return true;
+    }
+    return false;
+}
+
+static step_list steps_for_a_card(const struct plan *plan, const host_node_list *nodes)
+{
+    step_list steps = {0};
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        if (plan->tests[i] && tests[i].scope == SCOPE_CARD)
+            *LIST_ADD(steps) = (struct step){&tests[i], plan->bytes};
+    }
+    LIST_EACH (const struct host_node, node, *nodes) {
+        for (size_t i = 0; i < TEST_COUNT; i++) {
+            if (plan->tests[i] && tests[i].scope == SCOPE_NUMA)
+                *LIST_ADD(steps) =
+                    (struct step){&tests[i], plan->bytes, .brief = true, .node = node};
+        }
+    }
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        if (plan->swept[i])
+            *LIST_ADD(steps) = (struct step){&tests[i], .brief = true, .sweep = true};
+    }
+    return steps;
+}
+
+static void free_nodes(host_node_list *nodes)
+{
+    LIST_EACH (struct host_node, node, *nodes)
+        free(node->cpus);
+    free(nodes->at);
+    *nodes = (host_node_list){0};
+}
+
+/* One card at a time, as cards may share an uplink. */
+static void measure_each_card(const struct run *run, bool keep_open)
+{
+    host_node_list nodes = {0};
+    if (wants_scope(run->plan, SCOPE_NUMA))
+        inspect_numa_nodes(run->plan->root, &nodes);
+    if (nodes.count == 1 && !run->plan->names_tests) /* It would only repeat h2d and d2h. */
+        free_nodes(&nodes);
+
+    step_list steps = steps_for_a_card(run->plan, &nodes);
+    LIST_EACH (struct device, device, run->report->devices) {
+        run_observe_busy(run, device, BUSY_PERCENT);
+        run_exercise(run, device, &steps);
+        run_tell(run, device, keep_open ? "trim" : "close");
+        for (size_t i = 0; run->plan->names_tests && nodes.count == 0 && i < TEST_COUNT; i++) {
+            if (run->plan->tests[i] && tests[i].scope == SCOPE_NUMA)
+                *LIST_ADD(device->results) = (struct result){
+                    text_copy(tests[i].id), .reason = text_copy("the host shows no NUMA node")};
+        }
+    }
+    free(steps.at);
+    free_nodes(&nodes);
+}
+
+static void measure_the_node(const struct run *run)
+{
+    for (size_t i = 0; i < TEST_COUNT; i++) {
+        if (run->plan->tests[i] && tests[i].scope == SCOPE_ALL)
+            run_together(run, &tests[i]);
+    }
+    run_pairs(run);
+    LIST_EACH (struct device, device, run->report->devices)
+        run_tell(run, device, "close");
+}
+
+/* One low reading must not drain a healthy node, so what looks slow is measured again. */
+static void measure_suspects(const struct run *run)
+{
+    struct report *report = run->report;
+    judge_ceilings(report);
+    LIST_EACH (struct device, device, report->devices) {
+        step_list steps = {0};
+        LIST_EACH (struct result, result, device->results) {
+            if (result->attempts == 1 &&
+                judge_is_suspect(report, &run->plan->criteria, device, result))
+                *LIST_ADD(steps) = (struct step){test_find(result->test), run->plan->bytes, result};
+        }
+        if (steps.count && !os_console_interrupted()) {
+            run_observe_busy(run, device, DISTURBED_PERCENT);
+            run_steps(run, device, &steps);
+        }
+        free(steps.at);
+    }
+}
+
+void run_schedule(const struct run *run)
+{
+    bool several = wants_scope(run->plan, SCOPE_ALL) || wants_scope(run->plan, SCOPE_PAIR);
+    if (run->report->devices.count == 0)
+        return;
+    measure_each_card(run, several);
+    measure_the_node(run);
+
+    /* Twice, since a card that recovers raises the mark for its siblings. */
+    measure_suspects(run);
+    measure_suspects(run);
+    if (run->plan->soak_seconds > 0)
+        run_soak(run);
+}

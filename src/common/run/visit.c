@@ -1,0 +1,171 @@
+/* Making a device ready for tests: a context in the worker that is alive now, and kernels. */
+#include "run/station.h"
+
+#include "os/console.h"
+#include "worker/protocol.h"
+
+#include <stdlib.h>
+
+struct visit {
+    const struct run *run;
+    struct station *station;
+    struct device *device;
+    text_list sources; /* of kernels, in the order to try */
+};
+
+bool run_is_open(const struct run *run, const struct device *device)
+{
+    const struct station *station = run_station_of(run, device);
+    return station->worker.process && text_list_has(&station->opened, device->id);
+}
+
+static json_t *request_for(const struct device *device, const char *verb)
+{
+    return json_pack("{sssi}", "do", verb, "ordinal", device_ordinal(device));
+}
+
+static enum status open_device(struct visit *visit)
+{
+    struct device *device = visit->device;
+    TRY(station_resume(visit->station, device));
+
+    const struct plan *plan = visit->run->plan;
+    char *cpus = plan->keep_cpus ? NULL : inspect_near_cpus(plan->root, device);
+    json_t *reply = NULL;
+    json_t *request = json_pack("{sssisoso}", "do", "open", "ordinal", device_ordinal(device),
+                                "device", record_write(&device_record, device), "method",
+                                record_write(&method_record, &plan->method));
+    if (cpus)
+        json_object_set_new(request, "cpus", record_string(cpus));
+    enum status status = station_call(visit->station, device, request, &reply);
+    /* ROCm pins memory on the card's node wherever its caller runs. */
+    if (status == STATUS_OK && device->vendor != VENDOR_AMD)
+        device->numa_remote = cpus && json_is_false(json_object_get(reply, "near"));
+    if (status == STATUS_OK)
+        text_list_add(&visit->station->opened, "%s", device->id);
+    json_decref(reply);
+    free(cpus);
+    return status;
+}
+
+static void add_sources(text_list *list, const char *const *sources)
+{
+    for (; sources && *sources; sources++) {
+        if (!text_list_has(list, *sources))
+            text_list_add(list, "%s", *sources);
+    }
+}
+
+/* What worked for this device, or one like it, goes first: a failing compiler may take seconds. */
+static void order_sources(struct visit *visit)
+{
+    const struct backend *backend = visit->station->backend;
+    const char *target = property_text(visit->device->properties, PROP_TARGET);
+    text_list_free(&visit->sources);
+    LIST_EACH (const struct device, other, visit->run->report->devices) {
+        if (other == visit->device ||
+            text_equal(property_text(other->properties, PROP_TARGET), target))
+            add_sources(&visit->sources, (const char *const[]){other->kernels, NULL});
+    }
+    if (visit->run->plan->command == COMMAND_DOCTOR)
+        add_sources(&visit->sources, backend->toolkit_sources);
+    add_sources(&visit->sources, backend->kernel_sources);
+}
+
+static void pass_over(struct visit *visit, const char *source, const struct fault *fault)
+{
+    char *why = fault_describe(fault);
+    if (fault->kind != STATUS_INTERRUPTED)
+        text_list_add(&visit->device->kernels_tried, "%s: %s", source, why);
+    /* The compiler is there, and did not give a kernel that this card takes. */
+    if (visit->run->plan->command == COMMAND_DOCTOR &&
+        backend_proves_toolkit(visit->station->backend, source) && fault->call &&
+        !visit->device->compiler_failure)
+        visit->device->compiler_failure = text_format("%s: %s", source, why);
+    free(why);
+}
+
+/*
+ * UNSUPPORTED if the next source should be tried: the compiler failed or crashed, or the driver
+ * refused the image. Any other failure is the device's fault.
+ */
+static enum status try_kernel_source(struct visit *visit, const char *name)
+{
+    struct device *device = visit->device;
+    struct worker *worker = &visit->station->worker;
+    struct fault fault = {0};
+    json_t *build = json_pack("{ssss}", "do", "build", "source", name);
+    const struct tool *tool = report_tool(visit->run->report, name);
+    if (tool)
+        json_object_set_new(build, "compiler", record_string(tool->path));
+    json_object_set(build, "target", property_value(device->properties, PROP_TARGET));
+
+    enum status status = STATUS_UNSUPPORTED;
+    if (worker_call(worker, build, NULL, &fault) == STATUS_OK)
+        status = worker_call(worker, request_for(device, "kernels"), NULL, &fault);
+    if (status == STATUS_OK)
+        status = worker_call(worker, request_for(device, "prove"), NULL, &fault);
+
+    if (status == STATUS_OK)
+        device->kernels = text_copy(name);
+    else
+        pass_over(visit, name, &fault);
+    if (status != STATUS_OK && status != STATUS_UNSUPPORTED)
+        station_blame(visit->station, device, &fault);
+    record_clear(&fault_record, &fault);
+    return status;
+}
+
+/* Whatever becomes of the kernels, copies can be tested. This fails only if the device is lost. */
+static enum status load_kernels(struct visit *visit)
+{
+    enum status status = STATUS_UNSUPPORTED;
+    order_sources(visit);
+    text_replace(&visit->device->kernels, NULL);
+    run_progress(visit->run, visit->device->id, "loading kernels");
+
+    for (size_t i = 0; status == STATUS_UNSUPPORTED && i < visit->sources.count; i++) {
+        if (!run_is_open(visit->run, visit->device))
+            TRY(open_device(visit));
+        status = try_kernel_source(visit, visit->sources.at[i]);
+        if (os_console_interrupted())
+            return STATUS_INTERRUPTED;
+    }
+    visit->device->kernels_unavailable = status == STATUS_UNSUPPORTED;
+    return STATUS_OK;
+}
+
+static enum status make_ready(struct visit *visit)
+{
+    const struct device *device = visit->device;
+    bool kernels_failed = !device->kernels && device->kernels_tried.count > 0;
+    if (!run_is_open(visit->run, device) && !kernels_failed && !visit->run->plan->skip_kernels)
+        TRY(load_kernels(visit));
+    return run_is_open(visit->run, device) ? STATUS_OK : open_device(visit);
+}
+
+char *run_make_ready(const struct run *run, struct device *device)
+{
+    struct visit visit = {run, run_station_of(run, device), device};
+    /* Without a name, it could not even be described. */
+    bool ready = device->name && !os_console_interrupted() && make_ready(&visit) == STATUS_OK;
+    text_list_free(&visit.sources);
+    if (os_console_interrupted())
+        return text_copy("interrupted");
+    if (ready)
+        return NULL;
+    return device->faults.count ? fault_describe(&device->faults.at[device->faults.count - 1])
+                                : text_copy("the runtime would not start again");
+}
+
+void run_tell(const struct run *run, struct device *device, const char *verb)
+{
+    struct station *station = run_station_of(run, device);
+    if (!run_is_open(run, device))
+        return;
+    station_call(station, device, request_for(device, verb), NULL);
+    LIST_EACH (char *, id, station->opened) {
+        if (text_equal(verb, "close") && text_equal(*id, device->id))
+            text_replace(id, NULL);
+    }
+}
