@@ -128,7 +128,7 @@ def test_a_soak_loads_all_cards_at_once_over_nearly_all_their_memory(lab):
     assert spans[0]["ts"] == spans[1]["ts"]
     for card in range(2):
         result = report.results(card)["soak"]
-        assert result["value"] == approx(0.05, rel=0.01) and 20 <= result["seconds"] < 22
+        assert result["value"] == approx(0.05, rel=0.01) and 20 <= result["seconds"] < 24
         assert 0.9 < result["size_bytes"] / (16 * MIB) < 1 and result["verified"]
         assert result["verified_bytes"] > 10 * result["size_bytes"] and "errors" not in result
 

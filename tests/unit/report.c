@@ -22,7 +22,8 @@ static void assert_opens_whole(const char *path)
 {
     struct report report = {0};
     json_t *saved = json_load_file(path, 0, NULL);
-    assert_true(record_read(&report_record, saved, &report));
+    assert_null(record_check(&report_record, saved));
+    record_read(&report_record, saved, &report);
     json_t *again = record_write(&report_record, &report);
     assert_holds(saved, again);
     json_decref(again);
@@ -43,22 +44,24 @@ TEST(every_example_report_opens_whole)
     text_list_free(&names);
 }
 
-static bool opens(const char *text)
+static void assert_flaw(const char *text, const char *expected)
 {
-    struct report report = {0};
     json_t *json = json_loads(text, 0, NULL);
-    bool good = record_read(&report_record, json, &report);
+    char *flaw = record_check(&report_record, json);
+    assert_string_equal(flaw ? flaw : "", expected);
     json_decref(json);
-    record_clear(&report_record, &report);
-    return good;
+    free(flaw);
 }
 
 TEST(unknown_keys_are_ignored_and_wrong_types_are_not)
 {
-    assert_true(opens("{\"later\": [1], \"devices\": [{\"id\": \"x\", \"later\": {}}]}"));
-    assert_false(opens("{\"devices\": [{\"id\": 5}]}"));
-    assert_false(opens("{\"devices\": {}}"));
-    assert_false(opens("{\"verdict\": \"splendid\"}"));
+    assert_flaw("{\"verdict\": \"pass\", \"devices\": [{\"id\": \"x\", \"later\": {}}]}", "");
+    assert_flaw("{\"devices\": [{\"id\": 5}]}", "devices[0].id is not text");
+    assert_flaw("{\"devices\": [{\"id\": \"x\", \"results\": [{}]}]}",
+                "devices[0].results[0].test is missing");
+    assert_flaw("{\"devices\": {}}", "devices is not a list");
+    assert_flaw("{\"devices\": [], \"verdict\": \"splendid\"}",
+                "verdict is not a word that this gpuvet knows");
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/deliver.h"
+#include "compare/load.h"
 #include "os/console.h"
 #include "os/host.h"
 #include "render/stream.h"
@@ -69,6 +70,20 @@ static enum exit_status run(struct options *options)
     return status;
 }
 
+static enum exit_status show(struct options *options)
+{
+    struct report report = {0};
+    const char *path = options->paths.at[0];
+    char *complaint = load_file(path, &report);
+    if (complaint) {
+        text_replace(&complaint, text_format("%s: %s", path, complaint));
+        return refuse(complaint);
+    }
+    bool delivered = deliver_report(&report, options);
+    record_clear(&report_record, &report);
+    return delivered ? EXIT_PASS : EXIT_INTERNAL;
+}
+
 int cli_main(int argc, char **argv)
 {
     struct options options = {0};
@@ -81,7 +96,7 @@ int cli_main(int argc, char **argv)
     else if (options.help || options.version)
         status = inform(&options);
     else
-        status = run(&options);
+        status = options.command->action == ACTION_SHOW ? show(&options) : run(&options);
     options_free(&options);
     os_console_pass_on_interrupt();
     return (int)status;

@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const command_help[] = {
-    [COMMAND_CHECK] = "describe, measure, verify and judge every GPU (the default)",
-    [COMMAND_QUERY] = "print properties only; creates no context",
-    [COMMAND_DOCTOR] = "examine driver, toolkit and libraries, and prove the compiler",
+const struct command_row commands[] = {
+    {"check", "", "describe, measure, verify and judge every GPU (the default)", ACTION_RUN,
+     COMMAND_CHECK},
+    {"query", "", "print properties only; creates no context", ACTION_RUN, COMMAND_QUERY},
+    {"doctor", "", "examine driver, toolkit and libraries, and prove the compiler", ACTION_RUN,
+     COMMAND_DOCTOR},
+    {"show", "FILE", "print a saved report, or another tool's log, in any format", ACTION_SHOW},
+    {NULL},
 };
 
 #define TAKES(taker) .take = (taker)
@@ -79,16 +83,33 @@ static char *complain_of_option(int answer, const char *argument)
 static char *take_command(struct options *options, const char *name)
 {
     struct text names = {0};
-    for (enum command command = 0; command_names[command]; command++) {
-        if (text_equal(command_names[command], name)) {
-            options->plan.command = command;
+    for (const struct command_row *command = commands; command->name; command++) {
+        if (text_equal(command->name, name)) {
+            options->command = command;
+            options->plan.command = command->run;
             free(names.at);
             return NULL;
         }
-        text_join(&names, ", ", command_names[command]);
+        text_join(&names, ", ", command->name);
     }
     text_add(&names, "; or, as the first argument, deviceQuery, bandwidthTest");
     return complain_of_choice("command", name, names.at);
+}
+
+/* The command, and then its files. */
+static char *take_words(struct options *options, const text_list *words)
+{
+    char *complaint = words->count ? take_command(options, words->at[0]) : NULL;
+    const char *operand = options->command->operand;
+    size_t most = !*operand ? 0 : text_contains(operand, "...") ? SIZE_MAX : 1;
+    for (size_t i = 1; !complaint && i < words->count; i++) {
+        if (i > most)
+            return text_format("unexpected argument '%s'", words->at[i]);
+        text_list_add(&options->paths, "%s", words->at[i]);
+    }
+    if (!complaint && most && options->paths.count == 0 && !options->help)
+        return text_format("it is written: gpuvet %s %s", options->command->name, operand);
+    return complaint;
 }
 
 /* With --test, --sweep takes those of the named tests that have a size and a rate. */
@@ -138,6 +159,7 @@ char *options_parse(struct options *options, int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         table[i] = (struct option){rows[i].name, rows[i].value ? required_argument : no_argument,
                                    NULL, FIRST_ROW + (int)i};
+    options->command = commands;
     options->format = formats;
     options->plan.timeout = DEFAULT_TIMEOUT;
     options->plan.root = "";
@@ -158,10 +180,8 @@ char *options_parse(struct options *options, int argc, char **argv)
     while (optind < argc)
         text_list_add(&words, "%s", argv[optind++]);
 
-    if (!complaint && words.count > 0)
-        complaint = take_command(options, words.at[0]);
-    if (!complaint && words.count > 1)
-        complaint = text_format("unexpected argument '%s'", words.at[1]);
+    if (!complaint)
+        complaint = take_words(options, &words);
     text_list_free(&words);
     if (!complaint)
         complaint = check_agreement(options);
@@ -173,6 +193,7 @@ void options_free(struct options *options)
     text_list_free(&options->plan.backends);
     text_list_free(&options->plan.criteria.devices);
     free(options->plan.criteria.expected.name);
+    text_list_free(&options->paths);
     free(options->outputs.at);
     free(options->root);
 }
@@ -193,8 +214,9 @@ void options_help(struct text *out)
     text_add(out, "Usage: gpuvet [COMMAND] [OPTION]...\n"
                   "Do this machine's GPUs work, and are they as fast as they should be?\n"
                   "\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(command_help); i++)
-        text_add(out, "  %-24s%s\n", command_names[i], command_help[i]);
+    for (const struct command_row *command = commands; command->name; command++)
+        text_add(out, "  %-24s%s\n", phrase_format("%s %s", command->name, command->operand).at,
+                 command->help);
     text_add(out, "  %-24s%s\n  %-24s%s\n\nOptions:\n", "deviceQuery",
              "NVIDIA's deviceQuery, on any vendor's cards", "bandwidthTest",
              "likewise; it has a --help of its own");

@@ -5,12 +5,27 @@
 #include "render/render.h"
 #include "run/run.h"
 
+enum action { ACTION_RUN, ACTION_SHOW };
+
+struct command_row {
+    const char *name;
+    const char *operand; /* "" for none; with "..." it repeats */
+    const char *help;
+    enum action action;
+    enum command run; /* for ACTION_RUN */
+};
+
+/* The first is the default. Ends in a NULL name. */
+extern const struct command_row commands[];
+
 struct output {
     const char *path;            /* as typed, with any %h */
     const struct format *format; /* NULL: as stdout */
 };
 
 struct options {
+    const struct command_row *command;
+    text_list paths;
     struct plan plan;
     const struct format *format;
     LIST(struct output) outputs;

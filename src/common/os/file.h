@@ -8,6 +8,15 @@
 bool os_file_read(const char *path, size_t limit, struct text *content);
 
 /*
+ * All of a file that a user named, which may be a pipe, or "-" for stdin. Returns 0 or an errno
+ * value, which is EFBIG past the limit. The caller frees the content either way.
+ */
+int os_file_read_whole(const char *path, size_t limit, struct text *content);
+
+/* UTF-16 that starts with its byte-order mark, as UTF-8; NULL if it is not valid. */
+char *os_file_decode_utf16(const char *bytes, size_t count);
+
+/*
  * Replaces the file in one step, making missing folders, so that a failure leaves the earlier
  * file whole. A device or FIFO is written in place. Returns 0 or an errno value.
  */
@@ -15,6 +24,7 @@ int os_file_replace(const char *path, const char *bytes, size_t count);
 
 bool os_file_exists(const char *path);
 bool os_file_is_folder(const char *path);
+bool os_file_is_regular(const char *path);
 
 /* 0 if this process could open the file to read and write, else errno. Opens nothing. */
 int os_file_access(const char *path);

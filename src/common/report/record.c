@@ -103,72 +103,132 @@ json_t *record_write(const struct record *record, const void *object)
     return json;
 }
 
-static bool read_choice(const char *const *names, const char *name, int *choice)
+static int choice_of(const struct field *field, const json_t *json)
 {
+    const char *const *names = field->detail;
     for (int i = 0; names[i]; i++) {
-        if (text_equal(names[i], name)) {
-            *choice = i;
-            return true;
-        }
+        if (text_equal(names[i], json_string_value(json)))
+            return i;
     }
-    return false;
+    return -1;
 }
 
-static bool read_value(const struct field *field, json_t *json, void *value)
+static bool has_type(const struct field *field, const json_t *json)
 {
     switch (field->type) {
     case FIELD_TEXT:
-        text_replace(value, text_copy(json_string_value(json)));
         return json_is_string(json);
     case FIELD_INTEGER:
-        *(int64_t *)value = json_integer_value(json);
         return json_is_integer(json);
     case FIELD_INDEX:
-        *(int64_t *)value = LESSER(json_integer_value(json), INT32_MAX) + 1;
-        return json_is_integer(json) && *(int64_t *)value > 0;
+        return json_is_integer(json) && json_integer_value(json) >= 0 &&
+               json_integer_value(json) < INT32_MAX;
     case FIELD_REAL:
-        *(double *)value = json_number_value(json);
         return json_is_number(json);
     case FIELD_FLAG:
-        *(bool *)value = json_is_true(json);
         return json_is_boolean(json);
     case FIELD_CHOICE:
-        return read_choice(field->detail, json_string_value(json), value);
+        return choice_of(field, json) >= 0;
+    default:
+        return json_is_object(json);
+    }
+}
+
+static void read_value(const struct field *field, json_t *json, void *value)
+{
+    if (!has_type(field, json))
+        return;
+    switch (field->type) {
+    case FIELD_TEXT:
+        text_replace(value, text_copy(json_string_value(json)));
+        break;
+    case FIELD_INTEGER:
+    case FIELD_INDEX:
+        *(int64_t *)value = json_integer_value(json) + (field->type == FIELD_INDEX);
+        break;
+    case FIELD_REAL:
+        *(double *)value = json_number_value(json);
+        break;
+    case FIELD_FLAG:
+        *(bool *)value = json_is_true(json);
+        break;
+    case FIELD_CHOICE:
+        *(int *)value = choice_of(field, json);
+        break;
     case FIELD_JSON:
         json_decref(*(json_t **)value);
         *(json_t **)value = json_incref(json);
-        return json_is_object(json);
+        break;
     case FIELD_RECORD:
-        return record_read(field->detail, json, value);
+        record_read(field->detail, json, value);
+        break;
     }
-    return false;
 }
 
-static bool read_list(const struct field *field, const json_t *array, void *member)
+static void read_list(const struct field *field, const json_t *array, void *member)
 {
     any_list list = load_list(member);
     size_t size = value_size(field);
-    bool good = json_is_array(array);
-    for (size_t i = 0; good && i < json_array_size(array); i++) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
         list.at = list_grow(list.at, list.count, size);
-        good = read_value(field, json_array_get(array, i), list.at + size * list.count++);
+        read_value(field, json_array_get(array, i), list.at + size * list.count++);
     }
     memcpy(member, &list, sizeof list);
-    return good;
 }
 
-bool record_read(const struct record *record, const json_t *json, void *object)
+void record_read(const struct record *record, const json_t *json, void *object)
 {
-    bool good = json_is_object(json);
-    for (size_t i = 0; good && i < record->field_count; i++) {
+    for (size_t i = 0; i < record->field_count; i++) {
         const struct field *field = &record->fields[i];
         char *member = (char *)object + field->offset;
         json_t *value = json_object_get(json, field->key);
-        if (value)
-            good = field->options & FIELD_LIST ? read_list(field, value, member)
-                                               : read_value(field, value, member);
+        if (value && (field->options & FIELD_LIST))
+            read_list(field, value, member);
+        else if (value)
+            read_value(field, value, member);
     }
-    return good;
+}
+
+/* These give the flaw from just after the value's own name. */
+static char *check_value(const struct field *field, const json_t *json)
+{
+    static const char *const kinds[] = {
+        [FIELD_TEXT] = "text",          [FIELD_INTEGER] = "a whole number",
+        [FIELD_INDEX] = "an index",     [FIELD_REAL] = "a number",
+        [FIELD_FLAG] = "true or false", [FIELD_CHOICE] = "a word that this gpuvet knows",
+        [FIELD_JSON] = "an object",     [FIELD_RECORD] = "an object"};
+    if (!has_type(field, json))
+        return text_format(" is not %s", kinds[field->type]);
+    char *flaw = field->type == FIELD_RECORD ? record_check(field->detail, json) : NULL;
+    if (flaw)
+        text_replace(&flaw, text_format(".%s", flaw));
+    return flaw;
+}
+
+static char *check_member(const struct field *field, const json_t *json)
+{
+    if (!json || json_is_null(json))
+        return field->options & FIELD_REQUIRED ? text_copy(" is missing") : NULL;
+    if (!(field->options & FIELD_LIST))
+        return check_value(field, json);
+    char *flaw = json_is_array(json) ? NULL : text_copy(" is not a list");
+    for (size_t i = 0; !flaw && i < json_array_size(json); i++) {
+        flaw = check_value(field, json_array_get(json, i));
+        if (flaw)
+            text_replace(&flaw, text_format("[%d]%s", (int)i, flaw));
+    }
+    return flaw;
+}
+
+char *record_check(const struct record *record, const json_t *json)
+{
+    char *flaw = NULL;
+    for (size_t i = 0; !flaw && i < record->field_count; i++) {
+        flaw = check_member(&record->fields[i], json_object_get(json, record->fields[i].key));
+        if (flaw)
+            text_replace(&flaw, text_format("%s%s", record->fields[i].key, flaw));
+    }
+    return flaw;
 }
 
 static void free_value(const struct field *field, void *value)

@@ -21,8 +21,9 @@ enum field_type {
 };
 
 enum field_option {
-    FIELD_LIST = 1,   /* the member is a LIST of the type */
-    FIELD_ALWAYS = 2, /* written even when zero or empty */
+    FIELD_LIST = 1,     /* the member is a LIST of the type */
+    FIELD_ALWAYS = 2,   /* written even when zero or empty */
+    FIELD_REQUIRED = 4, /* a saved record without it is broken */
 };
 
 struct field {
@@ -51,10 +52,16 @@ struct record {
 json_t *record_write(const struct record *record, const void *object);
 
 /*
- * Sets the members that `json` has and leaves the others; lists grow. Unknown keys are ignored.
- * False if a value has the wrong type.
+ * Sets the members that `json` has and leaves the others; lists grow. Unknown keys are ignored, and
+ * null is unknown. A value of the wrong type is passed over.
  */
-bool record_read(const struct record *record, const json_t *json, void *object);
+void record_read(const struct record *record, const json_t *json, void *object);
+
+/*
+ * For JSON from outside. Gives NULL if record_read would take all of it, and nothing required is
+ * missing; else the first flaw, such as "devices[2].id is missing". The caller frees it.
+ */
+char *record_check(const struct record *record, const json_t *json);
 
 /* Frees what the object owns, and zeroes it. */
 void record_clear(const struct record *record, void *object);

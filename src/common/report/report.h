@@ -169,10 +169,17 @@ struct finding {
     char *fix;
 };
 
+/* The other tool whose log a report was made from. */
+struct source {
+    char *tool;
+    char *version;
+};
+
 struct report {
     char *schema;
     char *version;
     char *command;
+    struct source source;
     char *created;
     char *label;
     double seconds;
@@ -190,7 +197,7 @@ struct report {
 };
 
 extern const struct record fault_record, runtime_record, hop_record, result_record, device_record,
-    report_record;
+    finding_record, report_record;
 
 extern const char *const status_names[];
 extern const char *const vendor_names[];

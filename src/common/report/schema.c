@@ -24,7 +24,7 @@ static const struct field fault_fields[] = {
 RECORD(fault);
 
 static const struct field card_fields[] = {
-    {FIELD(card, pci, FIELD_TEXT)},
+    {FIELD(card, pci, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(card, vendor, FIELD_CHOICE), FIELD_ALWAYS, vendor_names},
     {FIELD(card, model, FIELD_TEXT)},
     {FIELD(card, driver, FIELD_TEXT)},
@@ -51,7 +51,7 @@ static const struct field host_fields[] = {
 static RECORD(host);
 
 static const struct field runtime_fields[] = {
-    {FIELD(runtime, name, FIELD_TEXT)},
+    {FIELD(runtime, name, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(runtime, status, FIELD_CHOICE), FIELD_ALWAYS, backend_status_names},
     {FIELD(runtime, reason, FIELD_TEXT)},
     {FIELD(runtime, library, FIELD_TEXT)},
@@ -66,7 +66,7 @@ RECORD(runtime);
 
 static const struct field hop_fields[] = {
     {FIELD(hop, port, FIELD_TEXT)},
-    {FIELD(hop, child, FIELD_TEXT)},
+    {FIELD(hop, child, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(hop, port_max_gen, FIELD_INTEGER)},
     {FIELD(hop, port_max_width, FIELD_INTEGER)},
     {FIELD(hop, child_max_gen, FIELD_INTEGER)},
@@ -90,14 +90,14 @@ static const struct field link_fields[] = {
 static RECORD(link);
 
 static const struct field part_fields[] = {
-    {FIELD(part, test, FIELD_TEXT)},
+    {FIELD(part, test, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(part, device, FIELD_TEXT)},
     {FIELD(part, value, FIELD_REAL)},
 };
 static RECORD(part);
 
 static const struct field result_fields[] = {
-    {FIELD(result, test, FIELD_TEXT)},
+    {FIELD(result, test, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(result, from, FIELD_TEXT)},
     {FIELD(result, to, FIELD_TEXT)},
     {FIELD(result, route, FIELD_CHOICE), .detail = route_names},
@@ -132,7 +132,7 @@ static const struct field result_fields[] = {
 RECORD(result);
 
 static const struct field device_fields[] = {
-    {FIELD(device, id, FIELD_TEXT)},
+    {FIELD(device, id, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(device, vendor, FIELD_CHOICE), FIELD_ALWAYS, vendor_names},
     {FIELD(device, name, FIELD_TEXT)},
     {FIELD(device, arch, FIELD_TEXT)},
@@ -152,19 +152,26 @@ static const struct field device_fields[] = {
 RECORD(device);
 
 static const struct field finding_fields[] = {
-    {FIELD(finding, id, FIELD_TEXT)},
+    {FIELD(finding, id, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(finding, severity, FIELD_CHOICE), FIELD_ALWAYS, severity_names},
     {FIELD(finding, device, FIELD_TEXT)},
-    {FIELD(finding, summary, FIELD_TEXT)},
+    {FIELD(finding, summary, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(finding, evidence, FIELD_TEXT), FIELD_LIST | FIELD_ALWAYS},
     {FIELD(finding, fix, FIELD_TEXT)},
 };
-static RECORD(finding);
+RECORD(finding);
+
+static const struct field source_fields[] = {
+    {FIELD(source, tool, FIELD_TEXT)},
+    {FIELD(source, version, FIELD_TEXT)},
+};
+static RECORD(source);
 
 static const struct field report_fields[] = {
     {FIELD(report, schema, FIELD_TEXT)},
     {FIELD(report, version, FIELD_TEXT)},
     {FIELD(report, command, FIELD_TEXT)},
+    {FIELD(report, source, FIELD_RECORD), .detail = &source_record},
     {FIELD(report, created, FIELD_TEXT)},
     {FIELD(report, label, FIELD_TEXT)},
     {FIELD(report, seconds, FIELD_REAL)},
@@ -172,12 +179,13 @@ static const struct field report_fields[] = {
     {FIELD(report, cpu_fallback, FIELD_FLAG)},
     {FIELD(report, host, FIELD_RECORD), FIELD_ALWAYS, &host_record},
     {FIELD(report, backends, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &runtime_record},
-    {FIELD(report, devices, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &device_record},
+    {FIELD(report, devices, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS | FIELD_REQUIRED,
+     &device_record},
     {FIELD(report, results, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &result_record},
     {FIELD(report, libraries, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &library_record},
     {FIELD(report, tools, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &tool_record},
     {FIELD(report, not_installed, FIELD_TEXT), FIELD_LIST},
     {FIELD(report, findings, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &finding_record},
-    {FIELD(report, verdict, FIELD_CHOICE), FIELD_ALWAYS, verdict_names},
+    {FIELD(report, verdict, FIELD_CHOICE), FIELD_ALWAYS | FIELD_REQUIRED, verdict_names},
 };
 RECORD(report);

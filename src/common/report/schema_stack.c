@@ -4,13 +4,13 @@
 static const char *const library_status_names[] = {"absent", "loaded", "off-path", "broken", NULL};
 
 static const struct field module_fields[] = {
-    {FIELD(module, name, FIELD_TEXT)},
+    {FIELD(module, name, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(module, version, FIELD_TEXT)},
 };
 static RECORD(module);
 
 static const struct field node_fields[] = {
-    {FIELD(node, path, FIELD_TEXT)},
+    {FIELD(node, path, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(node, error, FIELD_TEXT)},
     {FIELD(node, owner, FIELD_TEXT)},
     {FIELD(node, group, FIELD_INTEGER)},
@@ -18,16 +18,14 @@ static const struct field node_fields[] = {
 static RECORD(node);
 
 static const struct field variable_fields[] = {
-    {FIELD(variable, name, FIELD_TEXT)},
+    {FIELD(variable, name, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(variable, value, FIELD_TEXT)},
 };
 static RECORD(variable);
 
 static const struct field toolkit_fields[] = {
-    {FIELD(toolkit, name, FIELD_TEXT)},
-    {FIELD(toolkit, version, FIELD_TEXT)},
-    {FIELD(toolkit, path, FIELD_TEXT)},
-    {FIELD(toolkit, found_by, FIELD_TEXT)},
+    {FIELD(toolkit, name, FIELD_TEXT), FIELD_REQUIRED}, {FIELD(toolkit, version, FIELD_TEXT)},
+    {FIELD(toolkit, path, FIELD_TEXT), FIELD_REQUIRED}, {FIELD(toolkit, found_by, FIELD_TEXT)},
     {FIELD(toolkit, lacks, FIELD_TEXT), FIELD_LIST},
 };
 static RECORD(toolkit);
@@ -59,7 +57,7 @@ static const struct field system_fields[] = {
 RECORD(system);
 
 static const struct field library_fields[] = {
-    {FIELD(library, name, FIELD_TEXT)},
+    {FIELD(library, name, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(library, backend, FIELD_TEXT)},
     {FIELD(library, part_of, FIELD_TEXT)},
     {FIELD(library, status, FIELD_CHOICE), FIELD_ALWAYS, library_status_names},
@@ -75,7 +73,7 @@ static const struct field library_fields[] = {
 RECORD(library);
 
 static const struct field tool_fields[] = {
-    {FIELD(tool, name, FIELD_TEXT)},
+    {FIELD(tool, name, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(tool, version, FIELD_TEXT)},
     {FIELD(tool, path, FIELD_TEXT)},
     {FIELD(tool, off_path, FIELD_FLAG)},

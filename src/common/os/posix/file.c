@@ -4,36 +4,61 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <iconv.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool os_file_read(const char *path, size_t limit, struct text *content)
+/* Closes the file. */
+static int read_up_to(int file, size_t limit, struct text *content)
 {
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
-        return false;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0)
-        return false;
-
-    char chunk[16384];
+    char chunk[65536];
     ssize_t got = 0;
-    *content = (struct text){0};
     do {
         text_add_bytes(content, chunk, (size_t)got);
         got = read(file, chunk, LESSER(sizeof chunk, limit - content->length));
     } while (got > 0);
+    int error = got < 0 ? errno : 0;
     close(file);
+    return error;
+}
 
-    if (got < 0) {
-        free(content->at);
-        *content = (struct text){0};
-    }
-    return got == 0;
+bool os_file_read(const char *path, size_t limit, struct text *content)
+{
+    int file = os_file_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    *content = (struct text){0};
+    if (read_up_to(file, limit, content) == 0)
+        return true;
+    free(content->at);
+    *content = (struct text){0};
+    return false;
+}
+
+int os_file_read_whole(const char *path, size_t limit, struct text *content)
+{
+    *content = (struct text){0};
+    int file = text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    int error = file < 0 ? errno : read_up_to(file, limit + 1, content);
+    return content->length > limit ? EFBIG : error;
+}
+
+char *os_file_decode_utf16(const char *bytes, size_t count)
+{
+    size_t room = count / 2 * 3;
+    char *text = heap_zeroed(room + 1), *from = (char *)bytes, *to = text;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool opened = (intptr_t)converter != -1;
+    if (!opened || iconv(converter, &from, &count, &to, &room) == (size_t)-1)
+        text_replace(&text, NULL);
+    if (opened)
+        iconv_close(converter);
+    return text;
 }
 
 static int write_and_close(int file, const char *bytes, size_t count, bool durable)
@@ -125,6 +150,12 @@ bool os_file_is_folder(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool os_file_is_regular(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
 }
 
 int os_file_access(const char *path)

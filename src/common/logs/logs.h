@@ -1,0 +1,14 @@
+/* Other tools' logs, read into gpuvet's own model. */
+#ifndef GPUVET_LOGS_LOGS_H
+#define GPUVET_LOGS_LOGS_H
+
+#include "report/report.h"
+
+/*
+ * Fills in a zeroed report, with figures in gpuvet's units and byte counting. `text` has no
+ * byte-order mark, and is otherwise as it was saved. Gives NULL, or why it cannot be read; the
+ * caller frees that, and clears the report either way.
+ */
+char *logs_read(const char *text, struct report *report);
+
+#endif
