@@ -1,12 +1,7 @@
-"""The tools that gpuvet is set beside. Each figure is GB/s, with bytes counted as gpuvet counts.
-
-A peer that needs the GPU runs as `python3 peers.py NAME`, in a process of its own, so that it
-holds no context while gpuvet is measured.
-"""
+"""The tools that gpuvet is set beside. Each figure is GB/s, with bytes counted as gpuvet counts."""
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
 import re
@@ -14,129 +9,98 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
-from typing import Callable, Dict
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, Callable
 
-Figures = Dict[str, float]
-
-LINK_BYTES = 256 << 20
-MEMORY_BYTES = 1 << 30
-SAMPLES = 7
-COPIES = 8
+from copies import MEMORY_BYTES, Figures
 
 
-def median_rate(count: int, seconds_for_copies: Callable[[], float]) -> float:
-    seconds_for_copies()
-    seconds = statistics.median(seconds_for_copies() for _ in range(SAMPLES))
-    return count * COPIES / seconds / 1e9
+@dataclass
+class Peer:
+    name: str
+    backend: str
+    commands: list[list[str]]
+    read: Callable[[str, str], Figures]  # from gpuvet's path and all that the commands printed
+    size: str | None = None  # for gpuvet, where the peer's differs from its defaults
+    whole_node: bool = False  # else it takes the first device
+
+    def is_installed(self, gpuvet: str) -> bool:
+        """gpuvet's own link named bandwidthTest is no peer."""
+        path = shutil.which(self.commands[0][0])
+        return path is not None and not os.path.samefile(path, gpuvet)
 
 
-def cuda_driver() -> Figures:
-    """Plain copies through the driver API, on random data, timed by events."""
-    started = time.perf_counter()
-    cuda = ctypes.CDLL("libcuda.so.1")
-
-    def call(name: str, *arguments: object) -> None:
-        code = getattr(cuda, name)(*arguments)
-        if code:
-            raise RuntimeError(f"{name} returned {code}")
-
-    def make(name: str, *arguments: object) -> ctypes.c_void_p:
-        handle = ctypes.c_void_p()
-        call(name, ctypes.byref(handle), *arguments)
-        return handle
-
-    call("cuInit", 0)
-    call("cuCtxSetCurrent", make("cuDevicePrimaryCtxRetain", 0))
-    figures = {"start_seconds": time.perf_counter() - started}
-
-    size = ctypes.c_size_t
-    host = make("cuMemHostAlloc", size(MEMORY_BYTES), 0)
-    ctypes.memmove(host, os.urandom(MEMORY_BYTES // 64) * 64, MEMORY_BYTES)
-    first, second = (make("cuMemAlloc_v2", size(MEMORY_BYTES)) for _ in range(2))
-    call("cuMemcpyHtoD_v2", first, host, size(MEMORY_BYTES))
-    start, stop = (make("cuEventCreate", 0) for _ in range(2))
-
-    def rate(name: str, to: object, source: object, count: int) -> float:
-        def seconds() -> float:
-            milliseconds = ctypes.c_float()
-            call(name, to, source, size(count), None)
-            call("cuEventRecord", start, None)
-            for _ in range(COPIES):
-                call(name, to, source, size(count), None)
-            call("cuEventRecord", stop, None)
-            call("cuEventSynchronize", stop)
-            call("cuEventElapsedTime", ctypes.byref(milliseconds), start, stop)
-            return milliseconds.value / 1e3
-
-        return median_rate(count, seconds)
-
-    figures["h2d"] = rate("cuMemcpyHtoDAsync_v2", first, host, LINK_BYTES)
-    figures["d2h"] = rate("cuMemcpyDtoHAsync_v2", host, first, LINK_BYTES)
-    figures["mem_copy"] = 2 * rate("cuMemcpyDtoDAsync_v2", second, first, MEMORY_BYTES)
-    return figures
+def figures_of(report: Any) -> Figures:
+    """Each test's median over the cards, or over the pairs."""
+    values = defaultdict(list)
+    for holder in [report, *report["devices"]]:
+        for result in holder["results"]:
+            if result["status"] == "ok" and not result.get("sweep"):
+                values[result["test"]].append(result["value"])
+    return {test: statistics.median(each) for test, each in values.items()}
 
 
-def pytorch() -> Figures:
-    """Tensor.copy_ and sum, on CUDA or ROCm."""
-    import torch  # type: ignore[import]
-
-    first = torch.rand(MEMORY_BYTES // 4, device="cuda")
-    second = torch.empty_like(first)
-    part = first[: LINK_BYTES // 4]
-    host = part.cpu().pin_memory()
-
-    def rate(count: int, work: Callable[[], object]) -> float:
-        def seconds() -> float:
-            start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-            work()
-            start.record()
-            for _ in range(COPIES):
-                work()
-            stop.record()
-            stop.synchronize()
-            return float(start.elapsed_time(stop)) / 1e3
-
-        return median_rate(count, seconds)
-
-    return {
-        "h2d": rate(LINK_BYTES, lambda: part.copy_(host, non_blocking=True)),
-        "d2h": rate(LINK_BYTES, lambda: host.copy_(part, non_blocking=True)),
-        "mem_copy": rate(2 * MEMORY_BYTES, lambda: second.copy_(first)),
-        "mem_read": rate(MEMORY_BYTES, first.sum),
-    }
+def read_log(gpuvet: str, output: str) -> Figures:
+    """gpuvet knows these tools' units and byte counting."""
+    done = subprocess.run(
+        [gpuvet, "show", "-", "--json"], input=output, capture_output=True, text=True
+    )
+    return figures_of(json.loads(done.stdout)) if done.returncode == 0 else {}
 
 
-GPU_PEERS: dict[str, Callable[[], Figures]] = {"CUDA driver": cuda_driver, "PyTorch": pytorch}
+def read_json(gpuvet: str, output: str) -> Figures:
+    return dict(json.loads(output)) if output else {}
 
 
-def run_gpu_peer(name: str) -> Figures:
-    """The peer's figures, or none if it is not installed or sees no GPU."""
-    done = subprocess.run([sys.executable, __file__, name], capture_output=True, text=True)
-    return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
+def read_babelstream(gpuvet: str, output: str) -> Figures:
+    rows = re.findall(r"^(Copy|Triad)\s+([\d.]+)", output, re.MULTILINE)
+    return {f"mem_{name.lower()}": float(megabytes) / 1e3 for name, megabytes in rows}
 
 
-def run_likwid() -> Figures:
-    """likwid-bench's widest non-temporal kernels, with a thread on every allowed processor."""
-    if not shutil.which("likwid-bench"):
-        return {}
+LIKWID_KERNELS = {
+    "load": ("mem_read", 1),
+    "store_mem": ("mem_write", 1),
+    "copy_mem": ("mem_copy", 2),
+    "stream_mem": ("mem_triad", 3),
+}
+
+
+def likwid_commands() -> list[list[str]]:
+    """Its widest non-temporal kernels, with a thread on every allowed processor."""
     with open("/proc/cpuinfo") as cpuinfo:
         width = "avx512" if " avx512f " in cpuinfo.read() else "avx"
     threads = len(os.sched_getaffinity(0))
-    figures = {}
-    for test, kernel, buffers in [
-        ("mem_read", "load", 1),
-        ("mem_write", "store_mem", 1),
-        ("mem_copy", "copy_mem", 2),
-    ]:
-        group = f"N:{buffers * MEMORY_BYTES // 1000}kB:{threads}"
-        command = ["likwid-bench", "-t", f"{kernel}_{width}", "-w", group, "-i", "20"]
-        output = subprocess.run(command, capture_output=True, text=True).stdout
-        found = re.search(r"^MByte/s:\s+([\d.]+)", output, re.MULTILINE)
-        if found:
-            figures[test] = float(found.group(1)) / 1e3
-    return figures
+    return [
+        ["likwid-bench", "-t", f"{kernel}_{width}", "-i", "20", "-w"]
+        + [f"N:{buffers * MEMORY_BYTES // 1000}kB:{threads}"]
+        for kernel, (_, buffers) in LIKWID_KERNELS.items()
+    ]
 
 
-if __name__ == "__main__":
-    print(json.dumps(GPU_PEERS[sys.argv[1]]()))
+def read_likwid(gpuvet: str, output: str) -> Figures:
+    runs = re.findall(r"^Test: (\w+)_avx.*?^MByte/s:\s+([\d.]+)", output, re.MULTILINE | re.DOTALL)
+    return {LIKWID_KERNELS[kernel][0]: float(megabytes) / 1e3 for kernel, megabytes in runs}
+
+
+NVBANDWIDTH = """nvbandwidth --bufferSize 512 --testcase
+    host_to_device_memcpy_ce device_to_host_memcpy_ce host_to_device_memcpy_sm
+    device_to_host_memcpy_sm host_to_device_bidirectional_memcpy_ce
+    device_to_host_bidirectional_memcpy_ce device_local_copy host_to_all_memcpy_ce
+    all_to_host_memcpy_ce device_to_device_memcpy_write_ce
+    device_to_device_bidirectional_memcpy_write_ce"""
+BANDWIDTH_TEST = "bandwidthTest --csv --mode=range --start=268435456 --end=268435456 --increment=1"
+STREAM_SIZE = ["--arraysize", str(MEMORY_BYTES // 8)]
+COPIES = [sys.executable, os.path.join(os.path.dirname(os.path.abspath(__file__)), "copies.py")]
+
+PEERS = [
+    Peer("nvbandwidth", "cuda", [NVBANDWIDTH.split()], read_log, "512M", whole_node=True),
+    Peer("bandwidthTest", "cuda", [BANDWIDTH_TEST.split()], read_log, "256M"),
+    Peer("BabelStream", "cuda", [["cuda-stream", *STREAM_SIZE]], read_babelstream),
+    Peer("CUDA driver", "cuda", [[*COPIES, "driver"]], read_json),
+    Peer("PyTorch", "cuda", [[*COPIES, "pytorch"]], read_json),
+    Peer("rocm-bandwidth-test", "hip", [["rocm-bandwidth-test"]], read_log, "64M", whole_node=True),
+    Peer("BabelStream", "hip", [["hip-stream", *STREAM_SIZE]], read_babelstream),
+    Peer("PyTorch", "hip", [[*COPIES, "pytorch"]], read_json),
+    Peer("likwid-bench", "cpu", likwid_commands(), read_likwid),
+]

@@ -10,114 +10,102 @@ import resource
 import statistics
 import subprocess
 import time
-from collections import defaultdict
-from functools import partial
-from typing import Any, Callable
+from typing import Any
 
-import peers
-from peers import Figures
+from copies import Figures
+from peers import PEERS, Peer, figures_of
+
+BUILT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "build", "gpuvet")
+
+
+def timed(commands: list[list[str]]) -> tuple[str, float]:
+    """What the commands printed, and the seconds that they took."""
+    started = time.perf_counter()
+    done = [subprocess.run(command, capture_output=True, text=True) for command in commands]
+    return "".join(each.stdout for each in done), time.perf_counter() - started
 
 
 def run_gpuvet(program: str, *arguments: str) -> tuple[Any, float]:
-    """The report, and the seconds from start to exit."""
-    started = time.perf_counter()
-    done = subprocess.run([program, "--json", *arguments], stdout=subprocess.PIPE)
-    return json.loads(done.stdout), time.perf_counter() - started
+    output, seconds = timed([[program, "--json", *arguments]])
+    report = json.loads(output)
+    if report["verdict"] == "fail":
+        raise SystemExit(f"gpuvet does not pass: {json.dumps(report['findings'], indent=1)}")
+    return report, seconds
 
 
-def gpuvet_figures(program: str, device: str) -> Figures:
-    report, seconds = run_gpuvet(program, "--device", device)
-    if report["verdict"] not in ("pass", "warn"):
-        raise SystemExit(f"{device} does not pass: {json.dumps(report['findings'], indent=1)}")
-    results = report["devices"][0]["results"]
-    figures = {r["test"]: r["value"] for r in results if r["status"] == "ok"}
-    return {**figures, "run_seconds": seconds}
-
-
-def take_rounds(tools: dict[str, Callable[[], Figures]], rounds: int) -> dict[str, Any]:
-    """tool -> key -> one value for each round. A tool that gives nothing is not asked again."""
-    taken: dict[str, Any] = {name: defaultdict(list) for name in tools}
-    for number in range(rounds):
-        for name, tool in tools.items():
-            if number == 0 or taken[name]:
-                for key, value in tool().items():
-                    taken[name][key].append(value)
+def take_rounds(
+    program: str, peer: Peer, device: str, rounds: int
+) -> list[tuple[Figures, Figures]]:
+    """Ours and theirs for each round. gpuvet runs just the tests that the peer has."""
+    taken = []
+    for _ in range(rounds):
+        output, seconds = timed(peer.commands)
+        theirs = peer.read(program, output)
+        if not theirs:
+            return []
+        arguments = ["--backend", peer.backend] if peer.whole_node else ["--device", device]
+        arguments += ["--test", ",".join(theirs), *(["--size", peer.size] if peer.size else [])]
+        report, own_seconds = run_gpuvet(program, *arguments)
+        taken.append(
+            ({**figures_of(report), "seconds": own_seconds}, {**theirs, "seconds": seconds})
+        )
     return taken
 
 
 def summary(values: list[float]) -> str:
     """The median, and the range as a share of it."""
     median = statistics.median(values)
-    return f"{median:8.1f} {100 * (max(values) - min(values)) / median:6.1f}%"
+    return f"{median:9.1f}{100 * (max(values) - min(values)) / median:7.1f}%"
 
 
-def compare(program: str, device: Any, others: dict[str, Any], rounds: int) -> None:
-    taken = take_rounds(
-        {"gpuvet": partial(gpuvet_figures, program, device["id"]), **others}, rounds
-    )
-    ours = taken.pop("gpuvet")
-    seconds = ours.pop("run_seconds")
-    pin_rate = device["properties"].get("memory_pin_rate")
-
-    print(f"\n{device['id']}  {device['name']}: GB/s, median and range of {rounds} rounds")
-    columns = "test gpuvet range peer theirs range ratio best".split()
-    print("{:14}{:>8}{:>8}  {:14}{:>8}{:>8}{:>8}{:>8}".format(*columns))
-    for test, values in ours.items():
-        rivals = {name: theirs[test] for name, theirs in taken.items() if test in theirs}
-        if pin_rate and test.startswith("mem_"):
-            rivals["pin rate"] = [pin_rate]
-        for name, theirs in rivals.items():
-            ratio = statistics.median(values) / statistics.median(theirs)
-            ratios = f"{ratio:8.3f}{max(values) / max(theirs):8.3f}"
-            print(f"{test:14}{summary(values)}  {name:14}{summary(theirs)}{ratios}")
-        if not rivals:
-            print(f"{test:14}{summary(values)}")
-
+def compare(program: str, devices: list[Any], rounds: int) -> None:
+    print(f"\nGB/s or seconds: the median and range of {rounds} rounds")
+    columns = "peer test gpuvet range theirs range ratio best".split()
+    print("{:20}{:12}{:>9}{:>8}{:>9}{:>8}{:>8}{:>8}".format(*columns))
+    absent = []
+    for peer in PEERS:
+        device = next((d["id"] for d in devices if d["id"].startswith(f"{peer.backend}:")), None)
+        if device is None:
+            continue
+        taken = take_rounds(program, peer, device, rounds) if peer.is_installed(program) else []
+        absent += [] if taken else [peer.name]
+        for test in taken[0][1] if taken else []:
+            if all(test in side for sides in taken for side in sides):
+                ours, theirs = ([sides[side][test] for sides in taken] for side in (0, 1))
+                best = min if test == "seconds" else max
+                ratio = statistics.median(ours) / statistics.median(theirs)
+                ratios = f"{ratio:8.3f}{best(ours) / best(theirs):8.3f}"
+                print(f"{peer.name:20}{test:12}{summary(ours)}{summary(theirs)}{ratios}")
     print("ratio: of the medians; best: of each side's best round, for a machine that is shared")
-    print(f"gpuvet's whole run: {statistics.median(seconds):.2f} s")
-    for name, theirs in taken.items():
-        if "start_seconds" in theirs:
-            print(f"{name} start-up alone: {statistics.median(theirs['start_seconds']):.2f} s")
-        if not theirs:
-            print(f"{name}: not installed, or not for this device")
+    if absent:
+        print(f"Not installed, or gave no figure: {', '.join(absent)}")
 
 
-def print_footprint(program: str, device: str) -> None:
+def print_own_times(program: str, cards: int) -> None:
     """Call before any peer has run: the peak is that of the largest child so far."""
-    run_gpuvet(program, "--device", device)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(f"Peak resident memory while testing {device}: {peak / 1024:.0f} MiB")
-
-
-def print_start_up(program: str, *arguments: str) -> None:
-    times = []
-    for _ in range(21):
-        started = time.perf_counter()
-        subprocess.run([program, *arguments], stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - started)
-    print(f"gpuvet {' '.join(arguments)}: {1e3 * statistics.median(times):.1f} ms")
+    for arguments in [["--help"]] + ([] if cards else [["check"]]):
+        times = [timed([[program, *arguments]])[1] for _ in range(21)]
+        print(f"gpuvet {arguments[0]}: {1e3 * statistics.median(times):.1f} ms")
+    for argument in ["check", "--full"] if cards else []:
+        seconds = run_gpuvet(program, argument)[1]
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        print(f"gpuvet {argument} on {cards} card(s): {seconds:.1f} s, {peak:.0f} MiB resident")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    built = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "build", "gpuvet")
-    parser.add_argument("--gpuvet", default=built, help="the program; build/gpuvet by default")
+    parser.add_argument("--gpuvet", default=BUILT, help="the program; build/gpuvet by default")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-cpu", action="store_true", help="leave the CPU out")
     options = parser.parse_args()
-    program = options.gpuvet
 
-    gpus = run_gpuvet(program, "query")[0]["devices"]
-    print_start_up(program, "--help")
-    if gpus:
-        print_footprint(program, gpus[0]["id"])
-        others = {name: partial(peers.run_gpu_peer, name) for name in peers.GPU_PEERS}
-        compare(program, gpus[0], others, options.rounds)
-    else:
-        print_start_up(program, "check")
+    devices = run_gpuvet(options.gpuvet, "query")[0]["devices"]
+    print_own_times(options.gpuvet, len(devices))
     if not options.no_cpu:
-        cpu = run_gpuvet(program, "query", "--backend", "cpu")[0]["devices"][0]
-        compare(program, cpu, {"likwid-bench": peers.run_likwid}, options.rounds)
+        devices += run_gpuvet(options.gpuvet, "query", "--backend", "cpu")[0]["devices"]
+    for device in devices:
+        print(f"{device['id']}  {device['name']}")
+    compare(options.gpuvet, devices, options.rounds)
 
 
 if __name__ == "__main__":
