@@ -105,6 +105,8 @@ struct backend {
     enum status (*describe)(int ordinal, struct device *device);
     /* Optional. */
     enum status (*can_reach)(int ordinal, int peer, bool *can);
+    /* Optional. A number above 0 that is the same for pairs with the same kind of link, or 0. */
+    int (*fabric)(int ordinal, int peer);
     /* Optional. It runs in a worker of its own, in which `load` is never called. Unless `thorough`,
      * it reads just what changes under load. */
     enum status (*monitor)(const char *pci, bool thorough, struct telemetry *telemetry);

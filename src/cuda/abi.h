@@ -34,6 +34,7 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(OPTIONAL, cuda_result, cuDeviceGetUuid, (cuda_uuid, int)) \
     X(OPTIONAL, cuda_result, cuDeviceGetUuid_v2, (cuda_uuid, int)) \
     X(OPTIONAL, cuda_result, cuDeviceCanAccessPeer, (int *, int, int)) \
+    X(OPTIONAL, cuda_result, cuDeviceGetP2PAttribute, (int *, unsigned, int, int)) \
     X(REQUIRED, cuda_result, cuDevicePrimaryCtxRetain, (cuda_context *, int)) \
     X(REQUIRED, cuda_result, cuDevicePrimaryCtxRelease, (int)) \
     X(REQUIRED, cuda_result, cuCtxSetCurrent, (cuda_context)) \
@@ -82,6 +83,7 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(MEMHOSTALLOC_PORTABLE, 1) \
     X(MEMHOSTALLOC_DEVICEMAP, 2) \
     X(MEMHOSTALLOC_WRITECOMBINED, 4) \
+    X(DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK, 1) \
     X(COMPUTEMODE_DEFAULT, 0) \
     X(COMPUTEMODE_PROHIBITED, 2)
 

@@ -72,7 +72,7 @@ static enum status cuda_load_kernels(void *context, const char *image)
     cuda_module module;
     TRY(enter(gpu));
     if (CU(cuModuleLoadData, &module, image) != STATUS_OK)
-        return kernel_load_failure();
+        return call_refusal();
     for (size_t i = 0; i < KERNEL_ENTRIES; i++)
         TRY(CU(cuModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
     return STATUS_OK;
@@ -225,6 +225,7 @@ const struct backend cuda_backend = {
     .count = cuda_count,
     .describe = cuda_describe,
     .can_reach = cuda_can_reach,
+    .fabric = cuda_fabric,
     .monitor = cuda_monitor,
     .build_kernels = cuda_build_kernels,
     .open = cuda_open,

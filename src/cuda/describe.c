@@ -164,3 +164,13 @@ enum status cuda_can_reach(int ordinal, int peer, bool *can)
     *can = answer != 0;
     return STATUS_OK;
 }
+
+int cuda_fabric(int ordinal, int peer)
+{
+    int from, to, rank;
+    bool known = CU(cuDeviceGet, &from, ordinal) == STATUS_OK &&
+                 CU(cuDeviceGet, &to, peer) == STATUS_OK &&
+                 CU_IF_THERE(cuDeviceGetP2PAttribute, &rank,
+                             CUDA_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK, from, to) == STATUS_OK;
+    return known ? rank + 1 : 0;
+}

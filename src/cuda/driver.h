@@ -31,6 +31,7 @@ void cuda_annotate(const char *name);
 
 enum status cuda_describe(int ordinal, struct device *device);
 enum status cuda_can_reach(int ordinal, int peer, bool *can);
+int cuda_fabric(int ordinal, int peer);
 
 extern const struct catalog cuda_catalog;
 extern const char *const cuda_kernel_sources[], *const cuda_toolkit_sources[];

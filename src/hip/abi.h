@@ -27,6 +27,7 @@ typedef struct hipUUID_t *hip_uuid; /* 16 bytes */
     X(OPTIONAL, hip_result, hipDeviceGetPCIBusId, (char *, int, int)) \
     X(OPTIONAL, hip_result, hipDeviceGetUuid, (hip_uuid, int)) \
     X(OPTIONAL, hip_result, hipDeviceCanAccessPeer, (int *, int, int)) \
+    X(OPTIONAL, hip_result, hipExtGetLinkTypeAndHopCount, (int, int, unsigned *, unsigned *)) \
     X(REQUIRED, hip_result, hipMemGetInfo, (size_t *, size_t *)) \
     X(REQUIRED, hip_result, hipMalloc, (void **, size_t)) \
     X(REQUIRED, hip_result, hipFree, (void *)) \

@@ -39,6 +39,11 @@ void hip_apply_amd_facts(struct device *device)
     if (text_starts(device->arch, "gfx1"))
         count_rdna_units(device->properties);
 
+    /* It has MI300X's target, and before ROCm 6.2 the runtime denies that its memory is the host's.
+     */
+    if (text_contains(device->name, "MI300A"))
+        property_set(device->properties, PROP_INTEGRATED, true);
+
     /* Under the override the target is whatever the user said, and tells nothing of the memory. */
     if (getenv("HSA_OVERRIDE_GFX_VERSION"))
         return;

@@ -66,7 +66,7 @@ static enum status hip_load_kernels(void *context, const char *image)
     hip_module module;
     TRY(enter(gpu));
     if (HIP(hipModuleLoadData, &module, image) != STATUS_OK)
-        return kernel_load_failure();
+        return call_refusal();
     gpu->module = module;
     for (size_t i = 0; i < KERNEL_ENTRIES; i++)
         TRY(HIP(hipModuleGetFunction, &gpu->functions[i], module, kernel_entries[i].name));
@@ -224,6 +224,7 @@ const struct backend hip_backend = {
     .count = hip_count,
     .describe = hip_describe,
     .can_reach = hip_can_reach,
+    .fabric = hip_fabric,
     .build_kernels = hip_build_kernels,
     .open = hip_open,
     .close = hip_close,

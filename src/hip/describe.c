@@ -192,3 +192,11 @@ enum status hip_can_reach(int ordinal, int peer, bool *can)
     *can = answer != 0;
     return STATUS_OK;
 }
+
+int hip_fabric(int ordinal, int peer)
+{
+    unsigned type, hops;
+    return HIP_ANSWERS(hipExtGetLinkTypeAndHopCount, ordinal, peer, &type, &hops)
+               ? (int)(100 * (type % 100 + 1) + hops % 100)
+               : 0;
+}

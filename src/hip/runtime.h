@@ -44,6 +44,7 @@ enum status hip_enter(int ordinal);
 
 enum status hip_describe(int ordinal, struct device *device);
 enum status hip_can_reach(int ordinal, int peer, bool *can);
+int hip_fabric(int ordinal, int peer);
 
 /* Corrects an AMD device's properties by what is known of its architecture. */
 void hip_apply_amd_facts(struct device *device);

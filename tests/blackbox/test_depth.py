@@ -105,6 +105,19 @@ def test_where_the_gate_cannot_hold_small_sizes_say_so(lab):
     assert "limited by enqueueing" in lab.run("--test", "h2d", "--size", "1K").stdout
 
 
+def test_a_card_that_maps_no_host_memory_is_swept_without_the_gate(lab):
+    lab.cuda(fault="cuMemHostGetDevicePointer_v2 801")
+    report = lab.report("--sweep", "--test", "h2d", "--size", "4K")
+    assert report["verdict"] == "pass" and curve(report, "h2d")[1024]["includes_enqueueing"]
+
+
+@pytest.mark.parametrize("code, status", [(801, "skipped"), (700, "failed")])
+def test_a_refusal_to_pin_a_nodes_pages_is_no_fault_but_a_sick_card_is(lab, code, status):
+    lab.cuda(fault=f"cuMemHostRegister_v2 {code}")
+    lab.machine.file("sys/devices/system/node/node0/cpulist", "0-1023")
+    assert lab.report("--test", "h2d_numa").statuses() == {"h2d_numa": status}
+
+
 def test_a_sweep_is_drawn_and_its_slow_points_are_not_judged(lab):
     lab.use("server")
     lab.cuda(2, start_seconds=1e-6)
@@ -143,12 +156,22 @@ def test_a_soak_takes_a_quarter_where_the_memory_is_the_hosts(lab):
     assert result["size_bytes"] == approx(4 * MIB, rel=0.02)
 
 
+def test_and_an_mi300a_is_such_a_device_whatever_its_runtime_says(lab):
+    lab.hip("rocm5", name="AMD Instinct MI300A", target="gfx942")
+    assert lab.report("query").device()["properties"]["integrated"]
+
+
 def test_a_soak_counts_errors_and_goes_on(lab):
     report = soak(lab, "20s", spoil="copy 999", spoil_every=20)
     result = report.results()["soak"]
     assert (report["verdict"], result["status"], result["verified"]) == ("fail", "failed", False)
     assert result["errors"] >= 2 and result["seconds"] >= 20
-    assert "in buffer 3 of 4, at offset 999" in report.evidence("data-corrupt")
+    assert "of 4, at offset 999" in report.evidence("data-corrupt")
+
+
+@pytest.mark.parametrize("duration", ["0.1", "10s"])
+def test_a_soak_finds_memory_whose_addresses_wrap_around(lab, duration):
+    assert soak(lab, duration, wraps_every=2).found == [("data-corrupt", "fail")]
 
 
 def test_a_card_that_crashes_in_a_soak_drops_out_and_the_other_finishes(lab):

@@ -144,6 +144,17 @@ def test_a_slow_pair_or_card_is_measured_twice_and_named(lab, faults, culprit, s
     assert sum(result["attempts"] == 2 for result in pairs(report).values()) == slow
 
 
+def test_slow_neighbours_are_found_though_few_pairs_are_as_near(lab):
+    lab.use("eight-cards")
+    lab.cuda(4, pci=ADDRESSES[:4], peer_rate=40, peer_fault=["slow 1", "slow 0", ""])
+    assert lab.report("--test", "p2p").found == [("slow-peer", "warn")]
+
+
+def test_a_card_outside_the_fabric_is_only_mentioned(lab):
+    lab.cuda(4, peer_rate=40, rank=[0, 0, 0, 2], peer_fault=["slow 3"] * 3 + ["slow *"])
+    assert lab.report("--test", "p2p").found == [("slow-peer", "info")]
+
+
 def test_bridged_pairs_do_not_make_the_others_look_slow(lab):
     lab.cuda(4, peer_rate=40, peer_fault=["slow 2 slow 3"] * 2 + ["slow 0 slow 1"] * 2)
     assert lab.report("--test", "p2p").found == []

@@ -146,6 +146,14 @@ EXPORT int cuDeviceCanAccessPeer(int *can, int device, int peer)
     return 0;
 }
 
+/* A card with a RANK is farther from all the others. */
+EXPORT int cuDeviceGetP2PAttribute(int *value, int attribute, int device, int peer)
+{
+    ENTER_DEVICE(device);
+    *value = (int)(setting_number("RANK", device, 0) + setting_number("RANK", peer, 0));
+    return attribute == 1 ? 0 : INVALID_VALUE;
+}
+
 EXPORT int cuDevicePrimaryCtxRetain(int **context, int device)
 {
     ENTER_DEVICE(device);

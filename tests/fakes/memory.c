@@ -15,7 +15,7 @@ static struct block {
     uint64_t address;
     size_t bytes;
     int device;
-    bool mappable, registered;
+    bool mappable, borrowed;
 } blocks[MOST_BLOCKS];
 
 static size_t held_by(int device)
@@ -57,6 +57,19 @@ static struct block *add_block(int device, size_t bytes)
     return block;
 }
 
+/* An address line is stuck: the block lies over an earlier one of its size. */
+static void wrap_around(struct block *block)
+{
+    int distance = (int)setting_number("WRAPS_EVERY", block->device, 0);
+    struct block *earlier = block - distance;
+    if (distance && block - blocks >= distance && earlier->storage &&
+        earlier->bytes == block->bytes) {
+        free(block->storage);
+        block->storage = earlier->storage;
+        block->borrowed = true;
+    }
+}
+
 int memory_allocate(int device, size_t bytes, uint64_t *address)
 {
     static uint64_t next = 0xdead000000000000;
@@ -64,7 +77,9 @@ int memory_allocate(int device, size_t bytes, uint64_t *address)
         (double)(held_by(device) + bytes) > setting_number("MOST_DEVICE", device, 1e18))
         return FAKE_OUT_OF_MEMORY;
     double start = pace_now();
-    *address = add_block(device, bytes)->address = next;
+    struct block *block = add_block(device, bytes);
+    wrap_around(block);
+    *address = block->address = next;
     pace_forget_since(start);
     next += (uint64_t)1 << 36;
     return 0;
@@ -74,7 +89,9 @@ int memory_allocate_pinned(int device, size_t bytes, unsigned flags, void **host
 {
     if ((double)(held_by(PINNED) + bytes) > setting_number("MOST_PINNED", device, 1e18))
         return FAKE_OUT_OF_MEMORY;
+    double start = pace_now();
     struct block *block = add_block(PINNED, bytes);
+    pace_forget_since(start);
     *host = block->storage;
     block->mappable = flags & 2;
     block->address = (uintptr_t)block->storage;
@@ -97,7 +114,7 @@ void memory_release(int device, uint64_t address)
 {
     struct block *block = find_block(device, address, 0);
     fake_require(block && block->address == address, "only what was allocated is released");
-    if (!block->registered)
+    if (!block->borrowed)
         free(block->storage);
     block->storage = NULL;
 }
@@ -109,7 +126,7 @@ void memory_release_pinned(void *host)
 
 void memory_register(void *host, size_t bytes)
 {
-    *spare_block() = (struct block){host, (uintptr_t)host, bytes, PINNED, .registered = true};
+    *spare_block() = (struct block){host, (uintptr_t)host, bytes, PINNED, .borrowed = true};
     fake_log("registered %zu", bytes);
 }
 

@@ -86,6 +86,6 @@ struct phrase units_bytes(uint64_t bytes)
 
 struct phrase units_figure(double figure)
 {
-    int magnitude = figure > 0 ? (int)floor(log10(figure)) : 0;
+    int magnitude = figure > 0 && figure < 1000 ? (int)floor(log10(figure)) : figure > 0 ? 3 : 0;
     return phrase_format("%.*f", GREATER(2 - magnitude, 0), figure);
 }

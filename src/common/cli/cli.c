@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/deliver.h"
+#include "compare/compare.h"
 #include "compare/load.h"
 #include "os/console.h"
 #include "os/host.h"
@@ -8,6 +9,8 @@
 #include "report/anonymous.h"
 
 #include <stdlib.h>
+
+static const double default_tolerance = 0.05;
 
 /* Takes the complaint. */
 static enum exit_status refuse(char *complaint)
@@ -40,6 +43,16 @@ static void complain_of_run(const struct report *report)
     }
 }
 
+static void anonymize(const struct options *options, struct report *report)
+{
+    text_list users = {0};
+    if (!options->anonymous)
+        return;
+    os_host_users(&users);
+    report_anonymize(report, &users);
+    text_list_free(&users);
+}
+
 static enum exit_status run(struct options *options)
 {
     struct report report = {0};
@@ -50,18 +63,13 @@ static enum exit_status run(struct options *options)
     char *complaint = run_plan(&options->plan, &report);
     deliver_progress(NULL, NULL);
 
-    if (options->anonymous) {
-        text_list users = {0};
-        os_host_users(&users);
-        report_anonymize(&report, &users);
-        text_list_free(&users);
-    }
+    anonymize(options, &report);
     if (complaint) {
         status = refuse(complaint);
     } else {
         bool traced = !options->trace || deliver_to_file(options->trace, render_trace(&timeline));
-        status =
-            deliver_report(&report, options) && traced ? judge_exit_status(&report) : EXIT_INTERNAL;
+        status = deliver((struct subject){&report}, options) && traced ? judge_exit_status(&report)
+                                                                       : EXIT_INTERNAL;
         complain_of_run(&report);
     }
     options->plan.timeline = NULL;
@@ -70,18 +78,63 @@ static enum exit_status run(struct options *options)
     return status;
 }
 
-static enum exit_status show(struct options *options)
+static char *load(const char *path, struct report *report)
+{
+    char *complaint = load_file(path, LOAD_WHOLE, report);
+    if (complaint)
+        text_replace(&complaint, text_format("%s: %s", path, complaint));
+    return complaint;
+}
+
+static enum exit_status show(const struct options *options)
 {
     struct report report = {0};
-    const char *path = options->paths.at[0];
-    char *complaint = load_file(path, &report);
-    if (complaint) {
-        text_replace(&complaint, text_format("%s: %s", path, complaint));
+    char *complaint = load(options->paths.at[0], &report);
+    if (complaint)
         return refuse(complaint);
-    }
-    bool delivered = deliver_report(&report, options);
+    if (options->plan.label)
+        text_replace(&report.label, text_copy(options->plan.label));
+    anonymize(options, &report);
+    bool delivered = deliver((struct subject){&report}, options);
     record_clear(&report_record, &report);
     return delivered ? EXIT_PASS : EXIT_INTERNAL;
+}
+
+static enum exit_status compare(const struct options *options)
+{
+    struct comparison comparison = {0};
+    struct survey survey = {&options->paths, options->nodes, &options->plan.criteria,
+                            options->plan.label};
+    char *complaint = compare_survey(&survey, &comparison);
+    enum exit_status status = comparison.verdict == VERDICT_FAIL ? EXIT_CHECK_FAILED : EXIT_PASS;
+    if (complaint)
+        status = refuse(complaint);
+    else if (!deliver((struct subject){.comparison = &comparison}, options))
+        status = EXIT_INTERNAL;
+    comparison_clear(&comparison);
+    return status;
+}
+
+/* A live run may replace its baseline, which has been read by then. */
+static enum exit_status act(struct options *options)
+{
+    enum action action = options->command->action;
+    struct criteria *criteria = &options->plan.criteria;
+    struct report baseline = {0};
+    char *complaint = action == ACTION_RUN ? NULL : deliver_check_inputs(options);
+    if (!complaint && options->baseline)
+        complaint = load(options->baseline, &baseline);
+    if (complaint)
+        return refuse(complaint);
+
+    criteria->baseline = options->baseline ? &baseline : NULL;
+    criteria->tolerance = criteria->tolerance > 0 ? criteria->tolerance : default_tolerance;
+    enum exit_status status = action == ACTION_RUN    ? run(options)
+                              : action == ACTION_SHOW ? show(options)
+                                                      : compare(options);
+    criteria->baseline = NULL;
+    record_clear(&report_record, &baseline);
+    return status;
 }
 
 int cli_main(int argc, char **argv)
@@ -96,7 +149,7 @@ int cli_main(int argc, char **argv)
     else if (options.help || options.version)
         status = inform(&options);
     else
-        status = options.command->action == ACTION_SHOW ? show(&options) : run(&options);
+        status = act(&options);
     options_free(&options);
     os_console_pass_on_interrupt();
     return (int)status;

@@ -2,7 +2,6 @@
 
 #include "os/console.h"
 #include "os/file.h"
-#include "os/host.h"
 #include "render/stream.h"
 
 #include <stdlib.h>
@@ -17,11 +16,9 @@ void deliver_progress(const char *subject, const char *activity)
         fprintf(stderr, "%s  %s...", subject, activity);
 }
 
-/* Slurm's name for the node comes first, as several nodes may share a host name. */
 static char *expand(const char *pattern)
 {
-    const char *node = getenv("SLURMD_NODENAME");
-    char *name = node && *node ? text_copy(node) : os_host_name();
+    char *name = inspect_node_name();
     for (char *slash; (slash = strchr(name, '/')) != NULL;)
         *slash = '_';
 
@@ -44,28 +41,46 @@ bool deliver_to_file(const char *pattern, struct text text)
     return error == 0;
 }
 
-static bool deliver_output(const struct report *report, const struct options *options,
-                           const struct output *output)
+static struct text render(struct subject subject, const struct format *format, struct style style)
 {
-    const struct format *format = output->format ? output->format : options->format;
-    struct style style = {.utf8 = os_console_is_utf8(), .verbose = options->verbose};
     struct text text = {0};
-    format->render(report, style, &text);
-    return deliver_to_file(output->path, text);
+    if (subject.report)
+        format->render(subject.report, style, &text);
+    else
+        format->render_comparison(subject.comparison, style, &text);
+    return text;
 }
 
-bool deliver_report(const struct report *report, const struct options *options)
+bool deliver(struct subject subject, const struct options *options)
 {
     /* Files first: stdout may be a pipe that nobody reads. */
+    struct style style = {.utf8 = os_console_is_utf8(), .verbose = options->verbose};
     bool delivered = true;
-    LIST_EACH (const struct output, output, options->outputs)
-        delivered = deliver_output(report, options, output) && delivered;
+    LIST_EACH (const struct output, output, options->outputs) {
+        const struct format *format = output->format ? output->format : options->format;
+        delivered = deliver_to_file(output->path, render(subject, format, style)) && delivered;
+    }
 
     const char *no_colour = getenv("NO_COLOR");
-    struct style style = {.colour = os_console_is_terminal(stdout) && !(no_colour && *no_colour),
-                          .utf8 = os_console_is_utf8(),
-                          .verbose = options->verbose};
-    struct text text = {0};
-    options->format->render(report, style, &text);
-    return stream_write(text) && delivered;
+    style.colour = os_console_is_terminal(stdout) && !(no_colour && *no_colour);
+    return stream_write(render(subject, options->format, style)) && delivered;
+}
+
+char *deliver_check_inputs(const struct options *options)
+{
+    char *complaint = NULL;
+    LIST_EACH (const struct output, output, options->outputs) {
+        char *path = expand(output->path), *target = os_file_resolve(path);
+        for (size_t i = 0; target && !complaint && i < options->paths.count + 2; i++) {
+            const char *const others[] = {options->baseline, options->nodes};
+            const char *input = i < 2 ? others[i] : options->paths.at[i - 2];
+            char *source = input ? os_file_resolve(input) : NULL;
+            if (text_equal(source, target))
+                complaint = text_format("--output: %s is an input, and would be lost", path);
+            free(source);
+        }
+        free(target);
+        free(path);
+    }
+    return complaint;
 }

@@ -4,8 +4,17 @@
 
 #include "cli/options.h"
 
-/* Writes the report to each file and to stdout. False, after complaining, if any of them failed. */
-bool deliver_report(const struct report *report, const struct options *options);
+/* One or the other. */
+struct subject {
+    const struct report *report;
+    const struct comparison *comparison;
+};
+
+/* Writes it to each file and to stdout. False, after complaining, if any of them failed. */
+bool deliver(struct subject subject, const struct options *options);
+
+/* Gives NULL, or a complaint that an output would replace an input. */
+char *deliver_check_inputs(const struct options *options);
 
 /* Takes the text. `pattern` may hold %h. False after complaining. */
 bool deliver_to_file(const char *pattern, struct text text);

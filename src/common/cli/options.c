@@ -11,11 +11,14 @@ const struct command_row commands[] = {
     {"doctor", "", "examine driver, toolkit and libraries, and prove the compiler", ACTION_RUN,
      COMMAND_DOCTOR},
     {"show", "FILE", "print a saved report, or another tool's log, in any format", ACTION_SHOW},
+    {"compare", "PATH...", "set reports, logs or folders of them side by side", ACTION_COMPARE},
     {NULL},
 };
 
 #define TAKES(taker) .take = (taker)
 #define SETS(member) .flag = offsetof(struct options, member)
+#define ALSO(actions) .beyond_runs = (actions)
+#define ALWAYS ALSO(ACTION_SHOW | ACTION_COMPARE)
 
 /* clang-format off */
 static const struct row {
@@ -24,6 +27,7 @@ static const struct row {
     const char *help;
     option_taker *take;
     size_t flag; /* without a taker: the bool that it sets */
+    unsigned beyond_runs; /* the other actions that take it */
 } rows[] = {
     {"backend", "LIST", "of cuda, hip, cpu; by default every GPU, each once", TAKES(take_backends)},
     {"device", "LIST", "ids (cuda:0), PCI addresses or UUIDs", TAKES(take_devices)},
@@ -38,19 +42,27 @@ static const struct row {
     {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's figure",
      TAKES(take_expectations)},
     {"for", "FRAMEWORK", "for doctor: what paddle or pytorch needs", TAKES(take_framework)},
-    {"strict", NULL, "warnings fail", SETS(plan.criteria.strict)},
+    {"baseline", "FILE", "an earlier report: show what changed, and fail what got worse",
+     TAKES(take_baseline), ALSO(ACTION_COMPARE)},
+    {"tolerance", "PERCENT", "how far a figure may fall below the baseline's; 5 by default",
+     TAKES(take_tolerance), ALSO(ACTION_COMPARE)},
+    {"nodes", "FILE", "for compare: the hosts that should have left a report",
+     TAKES(take_nodes), ALSO(ACTION_COMPARE)},
+    {"strict", NULL, "warnings fail", SETS(plan.criteria.strict), ALSO(ACTION_COMPARE)},
     {"timeout", "SECONDS", "longest silence from a driver; 60 by default", TAKES(take_timeout)},
-    {"format", "FORMAT", "of stdout: text, json or csv", TAKES(take_format)},
-    {"json", NULL, "short for --format json", TAKES(take_json)},
+    {"format", "FORMAT", "of stdout: text, json, csv, markdown, html or prometheus",
+     TAKES(take_format), ALWAYS},
+    {"json", NULL, "short for --format json", TAKES(take_json), ALWAYS},
     {"output", "FILE", "also write there, format by extension; %h is the node's name",
-     TAKES(take_output)},
-    {"label", "TEXT", "name the run", TAKES(take_label)},
-    {"anonymous", NULL, "leave out host and user names and UUIDs", SETS(anonymous)},
-    {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot)},
+     TAKES(take_output), ALWAYS},
+    {"label", "TEXT", "name the run", TAKES(take_label), ALWAYS},
+    {"anonymous", NULL, "leave out host and user names and UUIDs",
+     SETS(anonymous), ALSO(ACTION_SHOW)},
+    {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot), ALWAYS},
     {"trace", "FILE", "write a timeline, which Perfetto opens", TAKES(take_trace)},
-    {"verbose", NULL, "every property, sample and attempt", SETS(verbose)},
-    {"help", NULL, "print this", SETS(help)},
-    {"version", NULL, "print the version", SETS(version)},
+    {"verbose", NULL, "every property, sample and attempt", SETS(verbose), ALWAYS},
+    {"help", NULL, "print this", SETS(help), ALWAYS},
+    {"version", NULL, "print the version", SETS(version), ALWAYS},
 };
 /* clang-format on */
 
@@ -136,13 +148,22 @@ static char *complete_tests(struct options *options)
                : NULL;
 }
 
-static char *check_agreement(const struct options *options)
+static char *check_agreement(const struct options *options, const bool *given)
 {
     const struct plan *plan = &options->plan;
     bool has_gpus = plan->backends.count == 0;
     LIST_EACH (char *, name, plan->backends)
         has_gpus = has_gpus || backend_is_for_gpus(backend_find(*name));
 
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (given[i] && !((ACTION_RUN | rows[i].beyond_runs) & options->command->action))
+            return text_format("--%s does not go with the command %s", rows[i].name,
+                               options->command->name);
+    }
+    if (options->nodes && options->command->action != ACTION_COMPARE)
+        return text_copy("--nodes goes with the command compare");
+    if (plan->criteria.tolerance > 0 && !options->baseline)
+        return text_copy("--tolerance goes with --baseline");
     if (plan->criteria.framework && plan->command != COMMAND_DOCTOR)
         return text_copy("--for goes with the command doctor");
     if (plan->criteria.framework && !has_gpus)
@@ -167,15 +188,18 @@ char *options_parse(struct options *options, int argc, char **argv)
     /* The '-' hands over other words in order, whatever POSIXLY_CORRECT says. */
     char *complaint = NULL;
     text_list words = {0};
+    bool given[COUNT_OF(rows)] = {false};
     for (int answer; !complaint && (answer = getopt_long(argc, argv, "-:h", table, NULL)) != -1;) {
-        if (answer >= FIRST_ROW)
+        if (answer >= FIRST_ROW) {
             complaint = apply(options, &rows[answer - FIRST_ROW], optarg);
-        else if (answer == 1)
+            given[answer - FIRST_ROW] = true;
+        } else if (answer == 1) {
             text_list_add(&words, "%s", optarg);
-        else if (answer == 'h')
+        } else if (answer == 'h') {
             options->help = true;
-        else
+        } else {
             complaint = complain_of_option(answer, argv[optind - 1]);
+        }
     }
     while (optind < argc)
         text_list_add(&words, "%s", argv[optind++]);
@@ -184,7 +208,7 @@ char *options_parse(struct options *options, int argc, char **argv)
         complaint = take_words(options, &words);
     text_list_free(&words);
     if (!complaint)
-        complaint = check_agreement(options);
+        complaint = check_agreement(options, given);
     return complaint ? complaint : complete_tests(options);
 }
 
@@ -235,7 +259,8 @@ void options_help(struct text *out)
              "  gpuvet --test h2d,d2h --size 64M --json\n"
              "  gpuvet --full --soak 10m\n"
              "  gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%%h.json'\n"
+             "  gpuvet compare a.json b.json old.txt --output lab.html\n"
              "\nExit status:\n"
-             "  0 pass, perhaps with warnings   1 a check failed   2 bad usage\n"
+             "  0 pass, perhaps with warnings   1 a check failed   2 bad usage or input\n"
              "  3 no usable GPU                 4 gpuvet could not do its own part\n");
 }

@@ -5,7 +5,7 @@
 #include "render/render.h"
 #include "run/run.h"
 
-enum action { ACTION_RUN, ACTION_SHOW };
+enum action { ACTION_RUN = 1, ACTION_SHOW = 2, ACTION_COMPARE = 4 };
 
 struct command_row {
     const char *name;
@@ -31,6 +31,7 @@ struct options {
     LIST(struct output) outputs;
     char *root;
     const char *trace; /* a path, with any %h */
+    const char *baseline, *nodes;
     bool full, sweep;
     bool anonymous;
     bool verbose;

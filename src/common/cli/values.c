@@ -96,6 +96,31 @@ char *take_expectations(struct options *options, const char *value)
     return expect_parse(&options->plan.criteria.expected, value);
 }
 
+char *take_baseline(struct options *options, const char *value)
+{
+    options->baseline = value;
+    return NULL;
+}
+
+char *take_nodes(struct options *options, const char *value)
+{
+    options->nodes = value;
+    return NULL;
+}
+
+/* Zero stands for none given, so the least tolerance is a hair above it. */
+char *take_tolerance(struct options *options, const char *value)
+{
+    size_t length = strlen(value);
+    struct phrase number =
+        phrase_format("%.*s", (int)(length - (length && value[length - 1] == '%')), value);
+    double percent = 1e-9;
+    if (!text_equal(number.at, "0") && (!units_parse_number(number.at, &percent) || percent >= 100))
+        return text_format("'%s' is not a percentage under 100, such as 5 or 2.5%%", value);
+    options->plan.criteria.tolerance = percent / 100;
+    return NULL;
+}
+
 char *take_framework(struct options *options, const char *value)
 {
     struct text names = {0};

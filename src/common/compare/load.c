@@ -1,6 +1,8 @@
 #include "compare/load.h"
 
+#include "compare/outline.h"
 #include "logs/logs.h"
+#include "measure/tests.h"
 #include "os/file.h"
 
 #include <errno.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 
 static const size_t largest_file = 64 * MIB;
+enum { MOST_DEVICES = 256, MOST_ITEMS = 20000, MOST_NESTING = 32 };
 static const char schema_key[] = "\"schema\"";
 
 static char *read_json(const json_t *json, struct report *report)
@@ -44,19 +47,31 @@ static const char *find_json(const char *text)
     return NULL;
 }
 
-static char *read_text(const char *text, struct report *report)
+static size_t nesting_of(json_t *json)
 {
-    const char *start = find_json(text);
-    if (!text[strspn(text, " \t\r\n")])
-        return text_copy("it is empty");
-    if (!start)
-        return logs_read(text, report);
+    size_t deepest = 0;
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        size_t depth = nesting_of(json_array_get(json, i));
+        deepest = GREATER(deepest, depth);
+    }
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+        size_t depth = nesting_of(json_object_iter_value(at));
+        deepest = GREATER(deepest, depth);
+    }
+    return deepest + 1;
+}
 
+static char *parse_json(const char *text, enum extent extent, struct report *report)
+{
     json_error_t error;
+    char *outline = extent == LOAD_OUTLINE ? outline_json(text) : NULL;
+    const char *start = outline ? outline : text;
     json_t *json = json_loads(start, JSON_DISABLE_EOF_CHECK, &error);
     char *complaint;
-    if (!json && text_contains(error.text, "depth"))
+    if (json ? nesting_of(json) > MOST_NESTING : text_contains(error.text, "depth"))
         complaint = text_copy("it is nested too deeply");
+    else if (!json && outline)
+        complaint = parse_json(text, LOAD_WHOLE, report); /* for the right line */
     else if (!json)
         complaint =
             text_format("its JSON is cut short or broken: %s, at line %d", error.text, error.line);
@@ -66,35 +81,88 @@ static char *read_text(const char *text, struct report *report)
     else
         complaint = read_json(json, report);
     json_decref(json);
+    free(outline);
     return complaint;
 }
 
-char *load_bytes(const char *bytes, size_t count, struct report *report)
+/* Through the JSON form, which makes every string valid UTF-8. */
+static char *parse_log(const char *text, struct report *report)
 {
-    char *decoded = NULL, *complaint;
-    if (text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff")) {
-        decoded = os_file_decode_utf16(bytes, count);
-        complaint =
-            decoded ? read_text(decoded, report) : text_copy("its UTF-16 is cut short or broken");
-    } else if (strlen(bytes) < count) {
-        complaint = text_copy(
-            "it has zero bytes, so it is not text, or is UTF-16 without a byte-order mark");
-    } else {
-        complaint = read_text(text_starts(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes, report);
+    struct report raw = {0};
+    char *complaint = logs_read(text, &raw);
+    json_t *json = complaint ? NULL : record_write(&report_record, &raw);
+    record_read(&report_record, json, report);
+    json_decref(json);
+    record_clear(&report_record, &raw);
+    return complaint;
+}
+
+static size_t complete_results(struct result *results, size_t count)
+{
+    size_t items = count;
+    for (size_t i = 0; i < count; i++) {
+        const struct test *test = test_find(results[i].test);
+        if (results[i].status == RESULT_OK && !results[i].unit)
+            results[i].unit = text_copy(test ? test_unit(test) : "?");
+        items += results[i].notes.count + results[i].parts.count;
     }
+    return items;
+}
+
+/* Every figure gets a unit. The limits keep the time that printing takes within reason. */
+static char *complete(struct report *report)
+{
+    size_t items =
+        complete_results(report->results.at, report->results.count) + report->findings.count;
+    LIST_EACH (struct device, device, report->devices)
+        items +=
+            complete_results(device->results.at, device->results.count) + device->link.hops.count;
+    if (report->devices.count > MOST_DEVICES)
+        return text_format("it has over %d devices", MOST_DEVICES);
+    return items > MOST_ITEMS ? text_format("it has over %d results and findings", MOST_ITEMS)
+                              : NULL;
+}
+
+char *load_report(const char *text, enum extent extent, struct report *report)
+{
+    const char *json = find_json(text);
+    if (!text[strspn(text, " \t\r\n")])
+        return text_copy("it is empty");
+    char *complaint = json ? parse_json(json, extent, report) : parse_log(text, report);
+    if (!complaint)
+        complaint = complete(report);
     if (complaint)
         record_clear(&report_record, report);
-    free(decoded);
     return complaint;
 }
 
-char *load_file(const char *path, struct report *report)
+char *load_text(const char *path, char **text)
 {
+    static const char utf8_mark[] = "\xef\xbb\xbf";
     struct text content;
     int error = os_file_read_whole(path, largest_file, &content);
-    char *complaint = error == EFBIG ? text_copy("it is over 64 MiB")
-                      : error        ? text_copy(strerror(error))
-                                     : load_bytes(content.at, content.length, report);
-    free(content.at);
+    const char *complaint = NULL;
+    if (error) {
+        complaint = error == EFBIG ? "it is over 64 MiB" : strerror(error);
+    } else if (text_starts(content.at, "\xff\xfe") || text_starts(content.at, "\xfe\xff")) {
+        text_replace(&content.at, os_file_decode_utf16(content.at, content.length));
+        complaint = content.at ? NULL : "its UTF-16 is cut short or broken";
+    } else if (strlen(content.at) < content.length) {
+        complaint = "it has zero bytes, so it is not text, or is UTF-16 without a byte-order mark";
+    } else if (text_starts(content.at, utf8_mark)) {
+        text_replace(&content.at, text_copy(content.at + strlen(utf8_mark)));
+    }
+    if (complaint)
+        text_replace(&content.at, NULL);
+    *text = content.at;
+    return text_copy(complaint);
+}
+
+char *load_file(const char *path, enum extent extent, struct report *report)
+{
+    char *text, *complaint = load_text(path, &text);
+    if (text)
+        complaint = load_report(text, extent, report);
+    free(text);
     return complaint;
 }

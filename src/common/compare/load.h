@@ -1,13 +1,20 @@
-/* Opening a saved report, or another tool's log. A complaint is the caller's to free. */
+/* Opening a saved report, or another tool's log. Each gives NULL, or why not, which the caller
+ * frees. */
 #ifndef GPUVET_COMPARE_LOAD_H
 #define GPUVET_COMPARE_LOAD_H
 
 #include "report/report.h"
 
-/* Fills in a zeroed report, which stays zeroed on failure. "-" is stdin. Gives NULL, or why not. */
-char *load_file(const char *path, struct report *report);
+/* An outline lacks what no fleet is compared by, and is read several times as fast. */
+enum extent { LOAD_WHOLE, LOAD_OUTLINE };
 
-/* Likewise for a file's bytes, which are followed by a zero. */
-char *load_bytes(const char *bytes, size_t count, struct report *report);
+/* Fills in a zeroed report, which stays zeroed on failure. "-" is stdin. */
+char *load_file(const char *path, enum extent extent, struct report *report);
+
+/* Likewise for text that has been decoded. */
+char *load_report(const char *text, enum extent extent, struct report *report);
+
+/* Any text file of the user's, as UTF-8 with no byte-order mark. The caller frees *text. */
+char *load_text(const char *path, char **text);
 
 #endif

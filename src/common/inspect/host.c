@@ -74,7 +74,10 @@ static char *describe_system(const char *root)
 
 void inspect_host(const char *root, struct host *host)
 {
-    host->name = os_host_name();
+    host->name = inspect_node_name();
+    host->hostname = os_host_name();
+    if (text_equal(host->name, host->hostname))
+        text_replace(&host->hostname, NULL);
     host->os = describe_system(root);
     host->cpu = os_host_cpu_name();
     host->sysroot = *root ? text_copy(root) : NULL;
@@ -93,4 +96,16 @@ char *inspect_resolve_root(const char *folder)
     if (text_equal(root, "/"))
         *root = '\0';
     return root;
+}
+
+/* Several of Slurm's nodes may share a host name, and a pod's is not its node's. */
+char *inspect_node_name(void)
+{
+    static const char *const variables[] = {"GPUVET_NODE", "SLURMD_NODENAME"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *name = getenv(variables[i]);
+        if (name && *name)
+            return text_copy(name);
+    }
+    return os_host_name();
 }

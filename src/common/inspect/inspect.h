@@ -10,6 +10,9 @@
 /* The `root` for a folder that a user named, or NULL if it is none. The caller frees it. */
 char *inspect_resolve_root(const char *folder);
 
+/* The scheduler's name for this node, else the host name. The caller frees it. */
+char *inspect_node_name(void);
+
 /* What kind of machine it is, and the GPUs on its bus. */
 void inspect_host(const char *root, struct host *host);
 

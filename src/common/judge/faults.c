@@ -86,11 +86,10 @@ static void report_fault(struct report *report, const char *device, const char *
 
 static struct phrase name_of(const struct result *result)
 {
-    struct phrase place = result_place(result);
     if (result->errors)
-        return phrase_format("%s, %lld passes with wrong data, the first", result->test,
+        return phrase_format("%s, wrong %lld times, first", result->test,
                              (long long)result->errors);
-    return phrase_format("%s%s%s", result->test, *place.at ? ", " : "", place.at);
+    return result_name(result);
 }
 
 void judge_faults(struct report *report, const struct criteria *criteria,
@@ -106,9 +105,9 @@ void judge_faults(struct report *report, const struct criteria *criteria,
 }
 
 static const char peer_fix[] =
-    "Suspect the IOMMU and ACS. Boot with iommu=pt, or with the IOMMU off, and turn ACS off in the "
+    "Suspect the IOMMU and ACS. Boot with iommu=pt, and turn ACS off and Resizable BAR on in the "
     "firmware.\n"
-    "`sudo lspci -vvv | grep ACSCtl` shows SrcValid+ where it is on; `sudo dmesg` shows IOMMU "
+    "`sudo lspci -vvv | grep ACSCtl` shows SrcValid+ where ACS is on; `sudo dmesg` shows IOMMU "
     "faults.\n"
     "Until then, keep programs from peer access, as with NCCL_P2P_DISABLE=1.";
 
@@ -130,8 +129,7 @@ static void report_pairs(struct report *report, const struct result *first)
             text_join(&targets, ", ", result->to);
         direct = direct || (is_like(result, first) && result->route != ROUTE_STAGED);
     }
-    bool blames_path =
-        direct && (first->fault.kind == STATUS_CORRUPT || first->fault.kind == STATUS_HANG);
+    bool blames_path = direct && first->fault.kind != STATUS_NO_MEMORY;
     struct finding *finding = finding_add(
         report, rule->id, rule->severity, first->from, blames_path ? peer_fix : rule->fix,
         "%s, in copies from %s to %s.", rule->summary, first->from, targets.at);

@@ -5,43 +5,6 @@ const char off_bus_fix[] =
 const char stub_fix[] = "Take the stubs folder off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d. "
                         "It is only for linking.";
 
-struct finding *seen(struct finding *finding, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    *LIST_ADD(finding->evidence) = text_vformat(format, arguments);
-    va_end(arguments);
-    return finding;
-}
-
-struct finding *finding_add(struct report *report, const char *id, enum severity severity,
-                            const char *device, const char *fix, const char *summary, ...)
-{
-    struct finding *finding = LIST_ADD(report->findings);
-    va_list arguments;
-    va_start(arguments, summary);
-    finding->summary = text_vformat(summary, arguments);
-    va_end(arguments);
-    finding->id = text_copy(id);
-    finding->severity = severity;
-    finding->device = text_copy(device);
-    finding->fix = text_copy(fix);
-    return finding;
-}
-
-/* The worst first. Stable, so that a cause stays ahead of what follows from it. */
-static void sort_findings(struct report *report)
-{
-    struct finding *at = report->findings.at;
-    for (size_t i = 1; i < report->findings.count; i++) {
-        for (size_t j = i; j > 0 && at[j].severity > at[j - 1].severity; j--) {
-            struct finding moved = at[j];
-            at[j] = at[j - 1];
-            at[j - 1] = moved;
-        }
-    }
-}
-
 static enum verdict decide(const struct report *report, bool strict)
 {
     enum severity worst = report->findings.count ? report->findings.at[0].severity : SEVERITY_INFO;
@@ -100,7 +63,9 @@ void judge_report(struct report *report, const struct criteria *criteria)
         if (criteria->framework)
             judge_framework(report, criteria->framework);
     }
-    sort_findings(report);
+    if (criteria->baseline)
+        judge_baseline(report, criteria);
+    findings_sort(&report->findings);
     report->verdict = decide(report, criteria->strict);
 }
 

@@ -15,6 +15,8 @@ struct criteria {
     bool strict;
     /* Ids, PCI addresses or UUIDs. If there are any, the rest of the machine is left alone. */
     text_list devices;
+    const struct report *baseline; /* or NULL */
+    double tolerance;              /* the share by which a figure may fall below the baseline's */
 };
 
 /* Sets each result's ceiling. It may be called again as results change. */
@@ -25,6 +27,15 @@ bool judge_is_suspect(const struct report *report, const struct criteria *criter
                       const struct device *device, const struct result *result);
 bool judge_is_suspect_pair(const struct report *report, const struct criteria *criteria,
                            const struct result *result);
+
+/* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
+bool judge_is_long_enough(const struct result *result, double healthy_rate);
+
+/* Whether other work, or a remote NUMA node, excuses the device's low figures. */
+bool judge_is_excused(const struct device *device);
+
+/* Fills in report->baseline, and adds the findings that come of it. */
+void judge_baseline(struct report *report, const struct criteria *criteria);
 
 /* Whether a program built with the installed CUDA toolkit would refuse to start. */
 bool judge_driver_is_too_old(const struct report *report);

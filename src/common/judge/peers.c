@@ -47,21 +47,30 @@ static bool are_twins(const struct device *a, const struct device *b)
            a->link.max_width == b->link.max_width;
 }
 
-static bool are_alike(struct pair a, struct pair b)
+/* Which pairs set the mark. */
+struct rule {
+    const struct device *left_out;
+    bool farther_too; /* a nearer pair is never slower by design */
+    bool any_fabric;
+};
+
+static bool are_alike(struct pair a, struct pair b, struct rule rule)
 {
     return b.result && a.result->route == b.result->route &&
-           a.result->size_bytes == b.result->size_bytes && are_twins(a.from, b.from) &&
-           are_twins(a.to, b.to) && nearness(a) == nearness(b);
+           a.result->size_bytes == b.result->size_bytes &&
+           (rule.any_fabric || a.result->fabric == b.result->fabric) && are_twins(a.from, b.from) &&
+           are_twins(a.to, b.to) &&
+           (rule.farther_too ? nearness(b) <= nearness(a) : nearness(b) == nearness(a)) &&
+           b.from != rule.left_out && b.to != rule.left_out &&
+           !result_joins(b.result, a.from->id, a.to->id);
 }
 
-/* The mark that the other like pairs set, leaving out those of one card if it is given. */
-static double mark_without(const struct report *report, struct pair pair, const struct device *card)
+/* 0 if there are too few such pairs. */
+static double mark_by(const struct report *report, struct pair pair, struct rule rule)
 {
     LIST(double) values = {0};
     LIST_EACH (const struct result, result, report->results) {
-        struct pair other = pair_of(report, result);
-        if (are_alike(pair, other) && !result_joins(result, pair.from->id, pair.to->id) &&
-            other.from != card && other.to != card)
+        if (are_alike(pair, pair_of(report, result), rule))
             *LIST_ADD(values) = result->value;
     }
     double mark =
@@ -71,22 +80,33 @@ static double mark_without(const struct report *report, struct pair pair, const 
 }
 
 /* What like pairs reach, if this one is far below it; else 0. One bad card slows all its pairs. */
-static double lead_over(const struct report *report, const struct result *result)
+static double lead_over(const struct report *report, const struct result *result, bool any_fabric)
 {
     struct pair pair = pair_of(report, result);
-    const struct device *const left_out[] = {NULL, pair.from, pair.to};
+    const struct device *const cards[] = {NULL, pair.from, pair.to};
     double usual = 0;
-    for (size_t i = 0; pair.result && i < COUNT_OF(left_out); i++) {
-        double mark = mark_without(report, pair, left_out[i]);
-        usual = GREATER(usual, mark);
+    for (int farther_too = 0; pair.result && usual == 0 && farther_too < 2; farther_too++) {
+        for (size_t i = 0; i < COUNT_OF(cards); i++) {
+            double mark = mark_by(report, pair, (struct rule){cards[i], farther_too, any_fabric});
+            usual = GREATER(usual, mark);
+        }
     }
     return result->value < least_share * usual && judge_is_long_enough(result, usual) ? usual : 0;
+}
+
+/* A link of another class may be the design, or an NVLink that is down. */
+static double any_lead_over(const struct report *report, const struct result *result)
+{
+    double lead = lead_over(report, result, false);
+    return lead > 0 ? lead : lead_over(report, result, true);
 }
 
 bool judge_is_suspect_pair(const struct report *report, const struct criteria *criteria,
                            const struct result *result)
 {
-    return result->from && (judge_falls_short(criteria, result) || lead_over(report, result) > 0);
+    return result->from &&
+           (judge_falls_short(criteria, result) || any_lead_over(report, result) > 0 ||
+            judge_has_regressed(report, criteria, NULL, result));
 }
 
 static bool involves(const struct result *result, const struct device *device)
@@ -114,11 +134,11 @@ void judge_peers(struct report *report)
     double *leads = heap_zeroed(report->results.count * sizeof *leads);
     for (size_t i = 0; i < report->results.count; i++)
         leads[i] =
-            report->results.at[i].attempts >= 2 ? lead_over(report, &report->results.at[i]) : 0;
+            report->results.at[i].attempts >= 2 ? any_lead_over(report, &report->results.at[i]) : 0;
 
     for (const struct device *culprit; (culprit = find_culprit(report, leads)) != NULL;) {
         struct finding *finding = finding_add(
-            report, "slow-peer", SEVERITY_WARN, culprit->id,
+            report, "slow-peer", SEVERITY_INFO, culprit->id,
             "Check the link between them (`nvidia-smi nvlink -s`, `rocm-smi --showtopo`), and ACS "
             "on the switches above.",
             "Copies between this card and another are far slower than between like pairs.");
@@ -126,8 +146,11 @@ void judge_peers(struct report *report)
             const struct result *result = &report->results.at[i];
             if (leads[i] == 0 || !involves(result, culprit))
                 continue;
-            seen(finding, "%s: %s GB/s, where like pairs reach %s", result_place(result).at,
-                 units_figure(result->value).at, units_figure(leads[i]).at);
+            bool certain = lead_over(report, result, false) > 0;
+            finding->severity = certain ? SEVERITY_WARN : finding->severity;
+            seen(finding, "%s: %s GB/s, where like pairs reach %s%s", result_place(result).at,
+                 units_figure(result->value).at, units_figure(leads[i]).at,
+                 certain ? "" : " on another kind of link");
             leads[i] = 0;
         }
     }

@@ -2,15 +2,8 @@
 #ifndef GPUVET_JUDGE_RULES_H
 #define GPUVET_JUDGE_RULES_H
 
+#include "judge/finding.h"
 #include "judge/judge.h"
-
-/* Adds a finding, valid until the next is added. `device` and `fix` may be NULL. */
-struct finding *finding_add(struct report *report, const char *id, enum severity severity,
-                            const char *device, const char *fix, const char *summary, ...)
-    PRINTF_LIKE(6, 7);
-
-/* Adds evidence, and gives the finding back. */
-struct finding *seen(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 
 extern const char off_bus_fix[], stub_fix[];
 
@@ -31,8 +24,9 @@ void judge_peers(struct report *report);
 void judge_uplinks(struct report *report);
 void judge_joint_expectations(struct report *report, const struct criteria *criteria);
 
-/* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
-bool judge_is_long_enough(const struct result *result, double healthy_rate);
+/* Whether it is a regression. `device` is NULL for a test of several. */
+bool judge_has_regressed(const struct report *report, const struct criteria *criteria,
+                         const struct device *device, const struct result *result);
 
 /* Whether the result was measured, and is worse than --expect allows. */
 bool judge_falls_short(const struct criteria *criteria, const struct result *result);

@@ -30,6 +30,11 @@ bool judge_is_long_enough(const struct result *result, double healthy_rate)
     return gigabytes / healthy_rate >= 100e-6 || gigabytes / result->value >= 500e-6;
 }
 
+bool judge_is_excused(const struct device *device)
+{
+    return device->numa_remote || device->busy_percent >= BUSY_PERCENT;
+}
+
 static bool says_something(const struct result *result)
 {
     return result && result->status == RESULT_OK && !result->sweep &&
@@ -79,8 +84,7 @@ static double sibling_lead(const struct report *report, const struct device *dev
     LIST_EACH (const struct device, other, report->devices) {
         const struct result *theirs = device_result(other, result->test);
         if (other != device && says_something(theirs) && theirs->size_bytes == result->size_bytes &&
-            !other->numa_remote && other->busy_percent < BUSY_PERCENT &&
-            are_alike(device, other, test_find(result->test)->path))
+            !judge_is_excused(other) && are_alike(device, other, test_find(result->test)->path))
             *LIST_ADD(values) = theirs->value;
     }
     double usual = stats_median(values.at, values.count);
@@ -111,8 +115,9 @@ bool judge_is_suspect(const struct report *report, const struct criteria *criter
 {
     if (!result->sweep && !result->numa_node && judge_falls_short(criteria, result))
         return true;
-    return !device->numa_remote && device->busy_percent < BUSY_PERCENT &&
-           is_slow(report, device, result);
+    return !judge_is_excused(device) &&
+           (is_slow(report, device, result) ||
+            (!result->numa_node && judge_has_regressed(report, criteria, device, result)));
 }
 
 void judge_conditions(struct report *report, const struct criteria *criteria,

@@ -44,22 +44,13 @@ enum status kernel_prepare(const struct launch *launch, struct kernel_call *call
     return call_fail(STATUS_INTERNAL, "there is no kernel of depth %u", launch->depth);
 }
 
-enum status kernel_load_failure(void)
-{
-    /* CUDA and HIP number these alike. An unsuitable image has many more codes than they are. */
-    enum { ECC_ERROR = 214, FIRST_EXECUTION_FAULT = 700, LAST_EXECUTION_FAULT = 719 };
-    int64_t code = call_fault()->code;
-    bool sick =
-        code == ECC_ERROR || (code >= FIRST_EXECUTION_FAULT && code <= LAST_EXECUTION_FAULT);
-    return sick ? STATUS_ERROR : STATUS_UNSUPPORTED;
-}
-
 enum status kernel_hold(const struct backend *backend, void *context, struct buffer *latch,
                         unsigned stream)
 {
     if (!latch->bytes) {
         struct buffer fresh = {MEMORY_MAPPED, sizeof(kernel_word), context};
-        TRY(backend->allocate(context, &fresh));
+        if (backend->allocate(context, &fresh) != STATUS_OK)
+            return call_refusal();
         *latch = fresh;
     }
     *(volatile kernel_word *)latch->host = 0;

@@ -28,9 +28,6 @@ struct kernel_call {
 
 enum status kernel_prepare(const struct launch *launch, struct kernel_call *call);
 
-/* After a module has failed to load: ERROR if the device is at fault, else UNSUPPORTED. */
-enum status kernel_load_failure(void);
-
 /* A backend's `hold` and `let_go`, by the gate kernel. The latch starts zeroed, and is the
  * context's. */
 enum status kernel_hold(const struct backend *backend, void *context, struct buffer *latch,

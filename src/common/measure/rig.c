@@ -71,7 +71,7 @@ static enum status place(struct rig *rig, struct buffer *buffer, struct numa_nod
     enum status status = rig->backend->allocate(rig->context, &fresh);
     if (status != STATUS_OK) {
         os_memory_unmap(fresh.host, bytes);
-        return status == STATUS_ERROR ? STATUS_UNSUPPORTED : status; /* Many platforms cannot. */
+        return status == STATUS_ERROR ? call_refusal() : status; /* Many platforms cannot. */
     }
     double share = os_memory_share_on(fresh.host, (unsigned)node.number);
     if (share < least_placed_share) {

@@ -28,6 +28,7 @@ struct rig {
     bool reaches_peer;
     int placed_node; /* of the PLACED slot */
     LIST(struct buffer) soaked;
+    uint64_t soak_turn; /* the newest pattern's number */
 
     struct buffer slots[SLOT_COUNT];
     struct buffer answers; /* on the device: what the read and check kernels leave */

@@ -13,7 +13,7 @@ static const size_t largest_buffer = GIB, least_halved_buffer = MIB;
 enum { FEWEST_BUFFERS = 4, START = 0, END = 1 };
 
 struct pass {
-    uint64_t seed; /* 0 while none is under way */
+    bool under_way;
     double queued;
     double bytes, seconds; /* of those that have ended */
 };
@@ -44,14 +44,19 @@ static enum status allocate_buffers(struct rig *rig, size_t limit)
     }
 }
 
-/* Touches every page, so that the first pass does not pay for that. */
+static uint64_t seed_in(const struct rig *rig, const struct buffer *buffer)
+{
+    return pattern_mix(rig->soak_turn - (uint64_t)(buffer - rig->soaked.at));
+}
+
 static enum status prepare(struct rig *rig, size_t limit)
 {
     if (rig->soaked.count)
         return STATUS_OK;
     TRY(allocate_buffers(rig, limit));
+    rig->soak_turn = rig_seed(rig);
     LIST_EACH (const struct buffer, buffer, rig->soaked)
-        TRY(data_fill(rig, buffer, buffer->bytes, rig_seed(rig)));
+        TRY(data_fill(rig, buffer, buffer->bytes, seed_in(rig, buffer)));
     return STATUS_OK;
 }
 
@@ -60,12 +65,11 @@ static enum status start_pass(struct rig *rig, struct pass *pass)
     const struct backend *backend = rig->backend;
     const struct buffer *buffers = rig->soaked.at;
     size_t bytes = buffers[0].bytes;
-    pass->seed = rig_seed(rig);
-    TRY(data_fill(rig, &buffers[0], bytes, pass->seed));
-
+    pass->under_way = true;
     pass->queued = os_clock_now();
+    call_locate(rig->id.at);
     TRY(backend->mark(rig->context, 0, START));
-    for (const struct buffer *to = buffers + 1; to < buffers + rig->soaked.count; to++) {
+    for (const struct buffer *to = buffers + rig->soaked.count - 1; to > buffers; to--) {
         struct launch launch =
             rig_first_shape(rig, (struct launch){KERNEL_COPY, to, to - 1, .bytes = bytes});
         TRY(rig->has_kernels
@@ -75,27 +79,23 @@ static enum status start_pass(struct rig *rig, struct pass *pass)
     return backend->mark(rig->context, 0, END);
 }
 
-/* The first buffer that is wrong is where the fault lies; the others only inherited it. */
-static enum status locate_error(struct rig *rig, uint64_t seed, struct fault *fault)
+/* Counts wrong data, rather than failing of it. */
+static enum status check(struct rig *rig, const struct buffer *buffer, struct result *result)
 {
-    LIST_EACH (const struct buffer, buffer, rig->soaked) {
-        enum status status = data_verify(rig, buffer, buffer->bytes, seed);
-        if (status == STATUS_CORRUPT)
-            text_replace(&fault->message,
-                         text_format("in buffer %d of %d, %s", (int)(buffer - rig->soaked.at) + 1,
-                                     (int)rig->soaked.count, call_fault()->message));
-        if (status != STATUS_OK)
-            return status == STATUS_CORRUPT ? STATUS_OK : status;
-    }
-    return STATUS_OK;
+    enum status status = data_verify(rig, buffer, buffer->bytes, seed_in(rig, buffer));
+    if (status == STATUS_CORRUPT && result->errors++ == 0)
+        result->fault = (struct fault){
+            STATUS_CORRUPT, .message = text_format("seen in buffer %d of %d, %s",
+                                                   (int)(buffer - rig->soaked.at) + 1,
+                                                   (int)rig->soaked.count, call_fault()->message)};
+    return status == STATUS_CORRUPT ? STATUS_OK : status;
 }
 
 static enum status end_pass(struct rig *rig, struct pass *pass, struct result *result)
 {
     const struct buffer *last = &rig->soaked.at[rig->soaked.count - 1];
-    uint64_t seed = pass->seed;
     double seconds;
-    pass->seed = 0;
+    pass->under_way = false;
     call_locate(rig->id.at);
     TRY(rig->backend->wait(rig->context, END));
     double waited = os_clock_now() - pass->queued;
@@ -105,22 +105,30 @@ static enum status end_pass(struct rig *rig, struct pass *pass, struct result *r
     result->value = pass->bytes / pass->seconds / 1e9;
     result->size_bytes = (int64_t)(last->bytes * rig->soaked.count);
 
-    enum status status = data_verify(rig, last, last->bytes, seed);
-    if (status == STATUS_OK)
-        result->verified_bytes += result->size_bytes;
-    if (status != STATUS_CORRUPT)
-        return status;
-    if (result->errors++ > 0)
-        return STATUS_OK;
-    result->fault =
-        (struct fault){.kind = STATUS_CORRUPT, .message = text_copy(call_fault()->message)};
-    return locate_error(rig, seed, &result->fault);
+    int64_t errors = result->errors;
+    rig->soak_turn++;
+    TRY(data_fill(rig, rig->soaked.at, last->bytes, seed_in(rig, rig->soaked.at)));
+    TRY(check(rig, last, result));
+    result->verified_bytes += result->errors == errors ? result->size_bytes : 0;
+    return STATUS_OK;
+}
+
+static enum status finish(const struct assignment *assignment, struct result *results)
+{
+    for (unsigned i = 0; i < assignment->rig_count; i++) {
+        struct rig *rig = assignment->rigs[i];
+        for (size_t k = 0; k + 1 < rig->soaked.count; k++)
+            TRY(check(rig, &rig->soaked.at[k], &results[i]));
+    }
+    return STATUS_OK;
 }
 
 enum status soak_for(const struct assignment *assignment, double seconds, struct result *results)
 {
     struct rig *const *rigs = assignment->rigs;
     struct pass passes[MOST_LANES] = {{0}};
+    if (seconds == 0)
+        return finish(assignment, results);
     for (unsigned i = 0; i < assignment->rig_count; i++)
         TRY(prepare(rigs[i], assignment->bytes));
 
@@ -128,9 +136,9 @@ enum status soak_for(const struct assignment *assignment, double seconds, struct
     double start = os_clock_now();
     rigs[0]->on_load(PATH_MEMORY);
     for (bool more = true; more;) {
-        more = !passes[0].seed || os_clock_now() - start < seconds;
+        more = !passes[0].under_way || os_clock_now() - start < seconds;
         for (unsigned i = 0; i < assignment->rig_count; i++) {
-            if (passes[i].seed)
+            if (passes[i].under_way)
                 TRY(end_pass(rigs[i], &passes[i], &results[i]));
             if (more)
                 TRY(start_pass(rigs[i], &passes[i]));

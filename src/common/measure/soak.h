@@ -1,8 +1,9 @@
 /*
  * Verified traffic over nearly all of a device's memory, on several devices at once.
  *
- * A pass writes a new pattern into the first buffer, copies each buffer to the next, and checks the
- * last. A copy keeps every error that came before it, so that one check answers for all the pass.
+ * The buffers are a conveyor, each with a pattern of its own. A pass moves every one a buffer on,
+ * puts a new one into the first, and checks the last. That one has been in every buffer and kept
+ * any error, so one check answers for a whole pass; and a write that lands in another buffer shows.
  */
 #ifndef GPUVET_MEASURE_SOAK_H
 #define GPUVET_MEASURE_SOAK_H
@@ -12,7 +13,8 @@
 /*
  * Makes passes for that long, and fills in a zeroed result for each rig. Wrong data is counted in
  * the result, and does not end the call. The buffers stay for the next call. The assignment's size,
- * if any, limits them in all.
+ * if any, limits them in all. With no seconds, it checks what is still on its way, which ends a
+ * soak.
  */
 enum status soak_for(const struct assignment *assignment, double seconds, struct result *results);
 

@@ -39,19 +39,23 @@ double stats_quantile(const double *values, size_t count, double share)
     return quantile;
 }
 
-double stats_uncertainty(const double *values, size_t count)
+double stats_deviation(const double *values, size_t count)
 {
-    /* For normal noise: 1.48 makes the deviation a sigma, and a median is 1.25 times as unsure. */
-    static const double scale = 1.4826 * 1.2533;
     double median = stats_median(values, count);
-    if (median == 0)
-        return 0;
     double *deviations = heap_zeroed(count * sizeof *deviations);
     for (size_t i = 0; i < count; i++)
         deviations[i] = fabs(values[i] - median);
     double deviation = stats_median(deviations, count);
     free(deviations);
-    return scale * deviation / sqrt((double)count) / median;
+    return deviation;
+}
+
+double stats_uncertainty(const double *values, size_t count)
+{
+    /* For normal noise: 1.48 makes the deviation a sigma, and a median is 1.25 times as unsure. */
+    static const double scale = 1.4826 * 1.2533;
+    double median = stats_median(values, count);
+    return median == 0 ? 0 : scale * stats_deviation(values, count) / sqrt((double)count) / median;
 }
 
 double stats_half_peak(const double *sizes, const double *rates, size_t count)

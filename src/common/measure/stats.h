@@ -7,6 +7,9 @@
 /* Both give 0 for no values. */
 double stats_median(const double *values, size_t count);
 
+/* The median absolute deviation. */
+double stats_deviation(const double *values, size_t count);
+
 /* The standard error of the median, as a share of it, from the median absolute deviation. */
 double stats_uncertainty(const double *values, size_t count);
 

@@ -97,6 +97,8 @@ enum status trial_prepare(struct trial *trial, const struct assignment *assignme
         bool direct =
             rigs[0]->reaches_peer && (test_flow_count(test) == 1 || rigs[1]->reaches_peer);
         result->route = direct ? ROUTE_DIRECT : ROUTE_STAGED;
+        if (direct && rigs[0]->backend->fabric)
+            result->fabric = rigs[0]->backend->fabric(rigs[0]->ordinal, rigs[1]->ordinal);
     }
     TRY(reserve(trial, assignment, result));
     for (unsigned i = 0; test->scope == SCOPE_ALL && i < assignment->rig_count; i++)

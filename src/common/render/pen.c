@@ -5,7 +5,9 @@
 
 static const struct {
     const char *utf8, *ascii;
-} symbols[] = {{"·", "|"}, {"→", "->"}, {"█", "#"}, {"├", "+"}, {"└", "`"}, {"─", "-"}, {"│", "|"}};
+} symbols[] = {{"·", "|"}, {"→", "->"}, {"█", "#"}, {"├", "+"}, {"└", "`"}, {"─", "-"},
+               {"│", "|"}, {"×", "x"},  {"∙", " "}, {"▁", "_"}, {"▂", "."}, {"▃", "."},
+               {"▄", ":"}, {"▅", ":"},  {"▆", "+"}, {"▇", "#"}};
 
 static void put_bytes(struct pen *pen, const char *bytes, size_t count)
 {
@@ -91,7 +93,7 @@ void pen_right(struct pen *pen, size_t column, const char *text)
 void pen_bar(struct pen *pen, double share, unsigned width)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    unsigned length = (unsigned)(LESSER(share, 1) * width * 8 + 0.5);
+    unsigned length = share > 0 ? (unsigned)(LESSER(share, 1) * width * 8 + 0.5) : 0;
     for (unsigned i = 0; i < length / 8; i++)
         pen_put(pen, "█");
     if (pen->style.utf8)
@@ -102,10 +104,7 @@ void pen_level(struct pen *pen, double share)
 {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t level = share > 0 ? (size_t)(LESSER(share, 1) * 8 + 0.5) : 0;
-    if (pen->style.utf8)
-        pen_put(pen, "%s", eighths[level]);
-    else
-        pen_put(pen, "%c", " _..::+##"[level]);
+    pen_put(pen, "%s", eighths[level]);
 }
 
 void pen_end_line(struct pen *pen)

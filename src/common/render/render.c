@@ -1,75 +1,70 @@
-#include "render/render.h"
-
-#include "base/units.h"
-#include "measure/tests.h"
+#include "render/document.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-const struct format formats[] = {
-    {"text", {".txt", ".log"}, render_text},
-    {"json", {".json"}, render_json},
-    {"csv", {".csv"}, render_csv},
-    {NULL, {NULL}, NULL},
-};
-
-void render_json(const struct report *report, struct style style, struct text *out)
+/* Takes the JSON. */
+static void put_json(json_t *json, struct text *out)
 {
-    json_t *json = record_write(&report_record, report);
     char *text = json_dumps(json, JSON_INDENT(1) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(6));
-    (void)style;
     text_add(out, "%s\n", text);
     free(text);
     json_decref(json);
 }
 
-struct phrase render_label(const struct result *result)
+static void render_json(const struct report *report, struct style style, struct text *out)
 {
-    const struct test *test = test_find(result->test);
-    const char *label = test ? test->label : result->test, *node = strstr(label, "node");
-    if (!node || !result->numa_node)
-        return phrase_format("%s", label);
-    return phrase_format("%.*s%s%s", (int)(node - label), label, result_place(result).at,
-                         node + strlen("node"));
+    (void)style;
+    put_json(record_write(&report_record, report), out);
 }
 
-static char *render_array(const json_t *array, const char *separator)
+/* A fleet's own figures are in its reports, and would make this as large as all of those. */
+static void render_comparison_json(const struct comparison *comparison, struct style style,
+                                   struct text *out)
 {
-    struct text text = {0};
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const json_t *item = json_array_get(array, i);
-        struct phrase number = phrase_format("%lld", (long long)json_integer_value(item));
-        text_join(&text, separator, json_is_string(item) ? json_string_value(item) : number.at);
+    struct comparison outline = *comparison;
+    (void)style;
+    outline.reports.count = 0;
+    json_t *json = record_write(&comparison_record, &outline),
+           *findings = json_object_get(json, "findings");
+    LIST_EACH (const struct member, whole, comparison->reports) {
+        struct member member = *whole;
+        member.devices.count = comparison->mode == MODE_FLEET ? 0 : member.devices.count;
+        json_t *entry = record_write(&member_record, &member);
+        json_object_set_new(entry, "cards", json_integer((json_int_t)whole->devices.count));
+        json_array_append_new(json_object_get(json, "reports"), entry);
     }
-    return text.at ? text.at : text_copy("none");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *always = json_pack("{snsn}", "host", "device");
+        json_object_update_missing(json_array_get(findings, i), always);
+        json_decref(always);
+    }
+    put_json(json, out);
 }
 
-char *render_property(const json_t *properties, enum property id)
+static void render_comparison_text(const struct comparison *comparison, struct style style,
+                                   struct text *out)
 {
-    const json_t *value = property_value(properties, id);
-    long long number = json_integer_value(value);
-    if (!value)
-        return NULL;
-    switch (property_table[id].form) {
-    case FORM_TEXT:
-        return text_copy(json_string_value(value));
-    case FORM_TEXTS:
-        return render_array(value, ", ");
-    case FORM_EXTENT:
-        return render_array(value, " x ");
-    case FORM_FLAG:
-        return text_copy(json_is_true(value) ? "yes" : "no");
-    case FORM_BYTES:
-        return number < (long long)KIB
-                   ? text_format("%lld bytes", number)
-                   : text_format("%s (%lld bytes)", units_bytes((uint64_t)number).at, number);
-    case FORM_KHZ:
-        return text_format("%.0f MHz", (double)number / 1e3);
-    case FORM_BITS:
-        return text_format("%lld bits", number);
-    case FORM_RATE:
-        return text_format("%s GB/s", units_figure(json_number_value(value)).at);
-    default:
-        return text_format("%lld", number);
-    }
+    document_as_text(document_of_comparison(comparison), style, out);
 }
+
+#define THROUGH_DOCUMENT(name, kind, format)                                           \
+    static void name(const struct kind *subject, struct style style, struct text *out) \
+    {                                                                                  \
+        (void)style;                                                                   \
+        document_as_##format(document_of_##kind(subject), out);                        \
+    }
+
+THROUGH_DOCUMENT(render_markdown, report, markdown)
+THROUGH_DOCUMENT(render_html, report, html)
+THROUGH_DOCUMENT(render_comparison_markdown, comparison, markdown)
+THROUGH_DOCUMENT(render_comparison_html, comparison, html)
+
+const struct format formats[] = {
+    {"text", {".txt", ".log"}, render_text, render_comparison_text},
+    {"json", {".json"}, render_json, render_comparison_json},
+    {"csv", {".csv"}, render_csv, render_comparison_csv},
+    {"markdown", {".md"}, render_markdown, render_comparison_markdown},
+    {"html", {".html", ".htm"}, render_html, render_comparison_html},
+    {"prometheus", {".prom"}, render_prometheus, render_comparison_prometheus},
+    {NULL, {NULL}, NULL, NULL},
+};

@@ -2,7 +2,7 @@
 #ifndef GPUVET_RENDER_RENDER_H
 #define GPUVET_RENDER_RENDER_H
 
-#include "report/report.h"
+#include "report/comparison.h"
 #include "report/timeline.h"
 
 struct style {
@@ -12,7 +12,11 @@ struct style {
 };
 
 typedef void renderer(const struct report *report, struct style style, struct text *out);
-renderer render_text, render_json, render_csv;
+renderer render_text, render_csv, render_prometheus;
+
+typedef void comparison_renderer(const struct comparison *comparison, struct style style,
+                                 struct text *out);
+comparison_renderer render_comparison_csv, render_comparison_prometheus;
 
 /* Just the text report's account of what went wrong. */
 renderer render_trouble;
@@ -24,15 +28,10 @@ struct format {
     const char *name;
     const char *extensions[2];
     renderer *render;
+    comparison_renderer *render_comparison;
 };
 
 /* The first is the default. Ends in a NULL name. */
 extern const struct format formats[];
-
-/* "host → device", or for a NUMA node's result "node 1 → device". */
-struct phrase render_label(const struct result *result);
-
-/* A property's value for people to read, or NULL if it is unknown. The caller frees it. */
-char *render_property(const json_t *properties, enum property id);
 
 #endif

@@ -25,11 +25,12 @@ static void put_preamble(struct pen *pen, const struct report *report)
         pen_end_line(pen);
     }
     if (pen->style.verbose) {
-        pen_put(pen, "gpuvet %s", report->version);
-        pen_item(pen, "%s", report->created);
-        if (report->host.name)
-            pen_item(pen, "%s", report->host.name);
-        pen_item(pen, "%s", report->host.os);
+        const char *const facts[] = {report->created, report->host.name, report->host.os};
+        pen_put(pen, "gpuvet %s", report->version ? report->version : "");
+        for (size_t i = 0; i < COUNT_OF(facts); i++) {
+            if (facts[i])
+                pen_item(pen, "%s", facts[i]);
+        }
         pen_end_line(pen);
     }
     if (report->host.sysroot) {
@@ -74,7 +75,7 @@ static void put_hidden_cards(struct pen *pen, const struct report *report)
 
 static void put_devices(struct pen *pen, const struct report *report)
 {
-    bool in_detail = pen->style.verbose || report_is_query(report);
+    bool in_detail = pen->style.verbose || report_has_only_properties(report);
     bool as_table = !in_detail && report->devices.count > MOST_DEVICES_IN_FULL;
     pen_gap(pen);
     LIST_EACH (const struct device, device, report->devices) {
@@ -97,18 +98,14 @@ static void put_devices(struct pen *pen, const struct report *report)
     text_put_node(pen, report);
 }
 
-static void put_finding(struct pen *pen, const struct finding *finding)
+void text_put_finding(struct pen *pen, const struct finding *finding)
 {
-    static const struct {
-        const char *word;
-        enum ink ink;
-    } marks[] = {{"INFO", INK_BOLD}, {"WARN", INK_WARN}, {"FAIL", INK_BAD}};
-
+    struct mark mark = render_severity(finding->severity);
     pen_gap(pen);
-    pen_ink(pen, marks[finding->severity].ink, "%s", marks[finding->severity].word);
+    pen_ink(pen, mark.ink, "%s", mark.word);
     pen_tab(pen, FINDING_INDENT);
-    if (finding->device)
-        pen_put(pen, "%s  ", finding->device);
+    if (*render_whose(finding).at)
+        pen_put(pen, "%s  ", render_whose(finding).at);
     pen_put(pen, "%s ", finding->summary);
     pen_ink(pen, INK_DIM, "[%s]", finding->id);
     pen_end_line(pen);
@@ -120,65 +117,21 @@ static void put_finding(struct pen *pen, const struct finding *finding)
     text_list_free(&fix);
 }
 
-static bool is_blamed(const struct report *report, const struct device *device)
+void text_put_verdict(struct pen *pen, enum verdict verdict, const char *scope)
 {
-    LIST_EACH (const struct finding, finding, report->findings) {
-        if (finding->severity != SEVERITY_INFO &&
-            finding->severity == report->findings.at[0].severity &&
-            text_equal(finding->device, device->id))
-            return true;
-    }
-    return false;
-}
-
-static void put_scope(struct pen *pen, const struct report *report)
-{
-    int cards = 0, blamed = 0;
-    bool cpu = false, measured = false, failed = false;
-    LIST_EACH (const struct device, device, report->devices) {
-        cpu = cpu || !device_is_gpu(device);
-        cards += device_is_gpu(device);
-        blamed += device_is_gpu(device) && is_blamed(report, device);
-        measured = measured || report_has_measured(report, device);
-        failed = failed || device_has_failed(device);
-    }
-    LIST_EACH (const struct result, result, report->results)
-        failed = failed || result->status == RESULT_FAILED;
-    if (blamed && cards > 1)
-        pen_item(pen, "%d of %d cards", blamed, cards);
-    else if (cards)
-        pen_item(pen, "%d card%s", cards, cards > 1 ? "s" : "");
-    if (cpu)
-        pen_item(pen, "%s", cards ? "CPU" : "CPU only, no GPU tested");
-    if (report->interrupted)
-        pen_item(pen, "interrupted");
-    else if (!measured)
-        pen_item(pen, "nothing measured");
-    else if (!failed)
-        pen_item(pen, "data verified");
-}
-
-static void put_verdict(struct pen *pen, const struct report *report)
-{
-    static const struct {
-        const char *word;
-        enum ink ink;
-    } marks[] = {
-        [VERDICT_UNTESTED] = {"UNTESTED", INK_BOLD},   [VERDICT_PASS] = {"PASS", INK_GOOD},
-        [VERDICT_WARN] = {"WARN", INK_WARN},           [VERDICT_FAIL] = {"FAIL", INK_BAD},
-        [VERDICT_NO_GPU] = {"NO USABLE GPU", INK_BAD},
-    };
     pen_gap(pen);
-    if (report->verdict == VERDICT_NO_GPU && report->devices.count == 0) {
-        pen_put(pen, "To measure the CPU instead: gpuvet --backend cpu");
-        pen_end_line(pen);
-        pen_gap(pen);
-    }
     pen_put(pen, "Result: ");
-    pen_ink(pen, marks[report->verdict].ink, "%s", marks[report->verdict].word);
-    put_scope(pen, report);
-    pen_item(pen, "%.1f s", report->seconds);
+    pen_ink(pen, render_verdict(verdict).ink, "%s", render_verdict(verdict).word);
+    pen_item(pen, "%s", scope);
     pen_end_line(pen);
+}
+
+static void put_changes(struct pen *pen, const struct baseline *baseline)
+{
+    struct document document = {0};
+    document_add_changes(&document, baseline);
+    text_put_block(pen, document.blocks.at);
+    document_free(&document);
 }
 
 void render_trouble(const struct report *report, struct style style, struct text *out)
@@ -188,7 +141,7 @@ void render_trouble(const struct report *report, struct style style, struct text
     put_hidden_cards(&pen, report);
     LIST_EACH (const struct finding, finding, report->findings) {
         if (finding->severity != SEVERITY_INFO)
-            put_finding(&pen, finding);
+            text_put_finding(&pen, finding);
     }
 }
 
@@ -202,7 +155,14 @@ void render_text(const struct report *report, struct style style, struct text *o
         text_put_stack(&pen, report);
     else
         put_devices(&pen, report);
+    if (report->baseline.tolerance > 0)
+        put_changes(&pen, &report->baseline);
     LIST_EACH (const struct finding, finding, report->findings)
-        put_finding(&pen, finding);
-    put_verdict(&pen, report);
+        text_put_finding(&pen, finding);
+    if (report->verdict == VERDICT_NO_GPU && report->devices.count == 0) {
+        pen_gap(&pen);
+        pen_put(&pen, "To measure the CPU instead: gpuvet --backend cpu");
+        pen_end_line(&pen);
+    }
+    text_put_verdict(&pen, report->verdict, render_scope(report).at);
 }

@@ -2,7 +2,14 @@
 #ifndef GPUVET_RENDER_TEXT_H
 #define GPUVET_RENDER_TEXT_H
 
-#include "render/pen.h"
+#include "render/document.h"
+
+/* text.c */
+void text_put_finding(struct pen *pen, const struct finding *finding);
+void text_put_verdict(struct pen *pen, enum verdict verdict, const char *scope);
+
+/* text_document.c: a table. */
+void text_put_block(struct pen *pen, const struct block *block);
 
 /* text_device.c */
 void text_put_headline(struct pen *pen, const struct device *device);

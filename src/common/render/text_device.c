@@ -53,6 +53,13 @@ void text_put_headline(struct pen *pen, const struct device *device)
     pen_end_line(pen);
 }
 
+char *render_headline(const struct device *device)
+{
+    struct text line = {0};
+    text_put_headline(&(struct pen){&line, {.utf8 = true}}, device);
+    return text_trim(line.at);
+}
+
 void text_put_software(struct pen *pen, const struct device *device)
 {
     const struct {
@@ -98,7 +105,7 @@ static void put_hop(struct pen *pen, const struct hop *hop)
 void text_put_properties(struct pen *pen, const struct device *device)
 {
     for (enum property id = 0; id < PROP_COUNT; id++) {
-        char *value = render_property(device->properties, id);
+        char *value = property_describe(device->properties, id);
         if (value) {
             start_row(pen, property_table[id].label);
             pen_put(pen, "%s", value);

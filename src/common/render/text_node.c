@@ -15,6 +15,10 @@ static void put_together(struct pen *pen, const struct result *result)
         pen_right(pen, VALUE_END, units_figure(result->value).at);
         pen_put(pen, " %s", result->unit);
     }
+    if (result->counted && result->parts.count == 0) {
+        pen_tab(pen, SHARES_START);
+        pen_ink(pen, INK_DIM, "%s", result->counted);
+    }
     LIST_EACH (const struct part, part, result->parts) {
         pen_tab(pen, SHARES_START);
         pen_ink(pen, INK_DIM, "%s%s", part == result->parts.at ? "" : "+ ",

@@ -36,7 +36,7 @@ static void put_figure(struct pen *pen, const struct result *result)
         pen_ink(pen, INK_DIM, "%s%s %s", part == result->parts.at ? "" : "+ ", part->test,
                 units_figure(part->value).at);
     }
-    if (result->parts.count == 0 && !text_equal(result->counted, "once")) {
+    if (result->parts.count == 0 && result->counted && !text_equal(result->counted, "once")) {
         pen_tab(pen, remark);
         pen_ink(pen, INK_DIM, "%s", result->counted);
     }
@@ -148,8 +148,17 @@ static void put_cell(struct pen *pen, size_t end, const struct result *result)
         pen_tab(pen, end - 6);
         pen_ink(pen, INK_BAD, "FAILED");
     } else {
-        pen_right(pen, end, "skipped");
+        pen_right(pen, end, result ? "skipped" : "-");
     }
+}
+
+static void put_row(struct pen *pen, const struct device *devices, size_t count,
+                    const struct result *like)
+{
+    pen_put(pen, "  %s", render_label(like).at);
+    for (size_t i = 0; i < count; i++)
+        put_cell(pen, LABEL_END + (i + 1) * CELL_WIDTH, device_counterpart(&devices[i], like));
+    pen_end_line(pen);
 }
 
 static void put_columns(struct pen *pen, const struct device *devices, size_t count)
@@ -160,13 +169,14 @@ static void put_columns(struct pen *pen, const struct device *devices, size_t co
         pen_right(pen, LABEL_END + (i + 1) * CELL_WIDTH, devices[i].id);
     pen_end_line(pen);
 
-    LIST_EACH (const struct result, row, devices[0].results) {
-        if (row->sweep)
-            continue;
-        pen_put(pen, "  %s", render_label(row).at);
-        for (size_t i = 0; i < count; i++)
-            put_cell(pen, LABEL_END + (i + 1) * CELL_WIDTH, device_counterpart(&devices[i], row));
-        pen_end_line(pen);
+    for (size_t i = 0; i < count; i++) {
+        LIST_EACH (const struct result, row, devices[i].results) {
+            size_t first = 0;
+            while (first < i && !device_counterpart(&devices[first], row))
+                first++;
+            if (!row->sweep && first == i)
+                put_row(pen, devices, count, row);
+        }
     }
 }
 

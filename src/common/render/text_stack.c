@@ -124,9 +124,11 @@ static void put_proof(struct pen *pen, const struct device *device)
 
     text_put_headline(pen, device);
     if (kernel && kernel->status == RESULT_OK)
-        pen_put(pen, "  ran a kernel from %s, and its data was right", device->kernels);
+        pen_put(pen, "  ran a kernel from %s, and its data was right",
+                device->kernels ? device->kernels : "an unknown source");
     else
-        pen_put(pen, "  ran no kernel: %s", kernel ? kernel->reason : "not tried");
+        pen_put(pen, "  ran no kernel: %s",
+                kernel && kernel->reason ? kernel->reason : "not tried");
     pen_end_line(pen);
     for (size_t i = 0; device_is_gpu(device) && i < COUNT_OF(readings); i++) {
         if (!readings[i].read)

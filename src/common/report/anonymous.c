@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct secrets {
-    const char *host, *short_host;
+    const text_list *hosts;
     const text_list *users;
 };
 
@@ -51,9 +51,10 @@ static size_t find_secret(const char *text, const char *at, const struct secrets
         return 4 + length;
 
     *blank = "HOST";
-    if ((length = whole_word(at, secrets->host)) > 0 ||
-        (length = whole_word(at, secrets->short_host)) > 0)
-        return length;
+    LIST_EACH (char *, host, *secrets->hosts) {
+        if ((length = whole_word(at, *host)) > 0)
+            return length;
+    }
 
     /* Anybody's home folder; and the user's own names anywhere, but for the common word. */
     static const char *const homes[] = {"/home/", "/users/", "/Users/"};
@@ -99,18 +100,23 @@ static void scrub(json_t *json, const struct secrets *secrets)
 
 void report_anonymize(struct report *report, const text_list *users)
 {
-    char *host = report->host.name;
-    char *short_host = host ? text_format("%.*s", (int)strcspn(host, "."), host) : NULL;
-    report->host.name = NULL;
+    char **names[] = {&report->host.name, &report->host.hostname};
+    text_list hosts = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (*names[i]) {
+            text_list_add(&hosts, "%s", *names[i]);
+            text_list_add(&hosts, "%.*s", (int)strcspn(*names[i], "."), *names[i]);
+        }
+        text_replace(names[i], NULL);
+    }
     LIST_EACH (struct device, device, report->devices)
         property_forget(device->properties, PROP_UUID);
 
     /* Through the JSON form, so that no member, now or later, can be forgotten. */
     json_t *json = record_write(&report_record, report);
-    scrub(json, &(struct secrets){host, short_host, users});
+    scrub(json, &(struct secrets){&hosts, users});
     record_clear(&report_record, report);
     record_read(&report_record, json, report);
     json_decref(json);
-    free(short_host);
-    free(host);
+    text_list_free(&hosts);
 }

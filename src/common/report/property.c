@@ -1,6 +1,6 @@
 #include "report/property.h"
 
-#include "base/list.h"
+#include "base/units.h"
 #include "report/record.h"
 
 const struct property_info property_table[PROP_COUNT] = {
@@ -146,4 +146,45 @@ void property_set_compute_mode(json_t *properties, int64_t mode)
                                         "exclusive-process"};
     if (mode >= 0 && mode < (int64_t)COUNT_OF(modes))
         property_set_text(properties, PROP_COMPUTE_MODE, modes[mode]);
+}
+
+static char *describe_array(const json_t *array, const char *separator)
+{
+    struct text text = {0};
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        struct phrase number = phrase_format("%lld", (long long)json_integer_value(item));
+        text_join(&text, separator, json_is_string(item) ? json_string_value(item) : number.at);
+    }
+    return text.at ? text.at : text_copy("none");
+}
+
+char *property_describe(const json_t *properties, enum property id)
+{
+    const json_t *value = property_value(properties, id);
+    long long number = json_integer_value(value);
+    if (!value)
+        return NULL;
+    switch (property_table[id].form) {
+    case FORM_TEXT:
+        return text_copy(json_string_value(value));
+    case FORM_TEXTS:
+        return describe_array(value, ", ");
+    case FORM_EXTENT:
+        return describe_array(value, " x ");
+    case FORM_FLAG:
+        return text_copy(json_is_true(value) ? "yes" : "no");
+    case FORM_BYTES:
+        return number < (long long)KIB
+                   ? text_format("%lld bytes", number)
+                   : text_format("%s (%lld bytes)", units_bytes((uint64_t)number).at, number);
+    case FORM_KHZ:
+        return text_format("%.0f MHz", (double)number / 1e3);
+    case FORM_BITS:
+        return text_format("%lld bits", number);
+    case FORM_RATE:
+        return text_format("%s GB/s", units_figure(json_number_value(value)).at);
+    default:
+        return text_format("%lld", number);
+    }
 }

@@ -98,6 +98,9 @@ double property_rate(const json_t *properties, enum property id);
 bool property_flag(const json_t *properties, enum property id);
 const char *property_text(const json_t *properties, enum property id);
 
+/* The value for people to read, or NULL if it is unknown. The caller frees it. */
+char *property_describe(const json_t *properties, enum property id);
+
 /* Sets PROP_PIN_RATE from the memory clock and bus width, if both are known. */
 void property_derive_pin_rate(json_t *properties, unsigned transfers_per_clock);
 

@@ -75,6 +75,18 @@ struct phrase result_place(const struct result *result)
                                                : (struct phrase){""};
 }
 
+struct phrase result_name(const struct result *result)
+{
+    struct phrase place = result_place(result);
+    return phrase_format("%s%s%s", result->test, *place.at ? ", " : "", place.at);
+}
+
+struct phrase result_size(const struct result *result)
+{
+    return result->size_bytes > 0 ? units_bytes((uint64_t)result->size_bytes)
+                                  : phrase_format("an unknown size");
+}
+
 bool result_joins(const struct result *result, const char *a, const char *b)
 {
     return (text_equal(result->from, a) && text_equal(result->to, b)) ||
@@ -132,6 +144,14 @@ bool device_has_failed(const struct device *device)
 bool report_is_query(const struct report *report)
 {
     return text_equal(report->command, "query");
+}
+
+bool report_has_only_properties(const struct report *report)
+{
+    bool bare = report->source.tool && report->results.count == 0;
+    LIST_EACH (const struct device, device, report->devices)
+        bare = bare && device->results.count == 0;
+    return bare || report_is_query(report);
 }
 
 bool report_is_doctor(const struct report *report)

@@ -55,7 +55,8 @@ struct card {
 };
 
 struct host {
-    char *name;
+    char *name;     /* the node's, as its scheduler knows it */
+    char *hostname; /* the system's own, where that differs */
     char *os;
     char *cpu;
     char *sysroot;
@@ -114,6 +115,7 @@ struct result {
     char *test;
     char *from, *to; /* of a pair */
     enum route route;
+    int64_t fabric;    /* the runtime's class of the link between them */
     int64_t numa_node; /* a FIELD_INDEX */
     bool sweep;        /* one of a series of sizes, beside the test's own result */
     enum result_status status;
@@ -164,10 +166,29 @@ struct finding {
     char *id;
     enum severity severity;
     char *device;
+    char *host, *pci; /* in a comparison */
     char *summary;
     text_list evidence;
     char *fix;
 };
+
+/* Something that is not as it was in the baseline. */
+struct change {
+    char *host; /* in a comparison */
+    char *device;
+    char *what; /* a test's id, or "driver", "link", "toolkit" and the like */
+    char *before, *after;
+    double ratio; /* of a figure, to the baseline's */
+};
+
+struct baseline {
+    char *created;
+    double tolerance; /* a share */
+    int64_t figures;  /* how many could be compared */
+    LIST(struct change) changes;
+};
+
+typedef LIST(struct finding) finding_list;
 
 /* The other tool whose log a report was made from. */
 struct source {
@@ -192,12 +213,13 @@ struct report {
     LIST(struct library) libraries; /* these three come from doctor */
     LIST(struct tool) tools;
     text_list not_installed;
-    LIST(struct finding) findings;
+    struct baseline baseline;
+    finding_list findings;
     enum verdict verdict;
 };
 
 extern const struct record fault_record, runtime_record, hop_record, result_record, device_record,
-    finding_record, report_record;
+    finding_record, baseline_record, report_record;
 
 extern const char *const status_names[];
 extern const char *const vendor_names[];
@@ -227,6 +249,9 @@ const struct part *result_share(const struct result *result, const char *device)
 /* What tells it from the other results of its test: "cuda:0 to cuda:1", "node 1", "4 KiB" or "". */
 struct phrase result_place(const struct result *result);
 
+struct phrase result_name(const struct result *result); /* its test, and then its place */
+struct phrase result_size(const struct result *result);
+
 /* It is of that pair of cards, one way or the other. */
 bool result_joins(const struct result *result, const char *a, const char *b);
 
@@ -246,6 +271,8 @@ unsigned host_vendors(const struct host *host);
 const struct module *host_driver(const struct host *host, enum vendor vendor);
 
 bool report_is_query(const struct report *report);
+/* It comes from `query`, or from a log such as deviceQuery's. */
+bool report_has_only_properties(const struct report *report);
 bool report_is_doctor(const struct report *report);
 const struct runtime *report_backend(const struct report *report, const char *name);
 const struct library *report_library(const struct report *report, const char *name);

@@ -38,6 +38,7 @@ static RECORD(card);
 
 static const struct field host_fields[] = {
     {FIELD(host, name, FIELD_TEXT)},
+    {FIELD(host, hostname, FIELD_TEXT)},
     {FIELD(host, os, FIELD_TEXT)},
     {FIELD(host, cpu, FIELD_TEXT)},
     {FIELD(host, sysroot, FIELD_TEXT)},
@@ -101,6 +102,7 @@ static const struct field result_fields[] = {
     {FIELD(result, from, FIELD_TEXT)},
     {FIELD(result, to, FIELD_TEXT)},
     {FIELD(result, route, FIELD_CHOICE), .detail = route_names},
+    {FIELD(result, fabric, FIELD_INTEGER)},
     {FIELD(result, numa_node, FIELD_INDEX)},
     {FIELD(result, sweep, FIELD_FLAG)},
     {FIELD(result, status, FIELD_CHOICE), FIELD_ALWAYS, result_status_names},
@@ -154,12 +156,32 @@ RECORD(device);
 static const struct field finding_fields[] = {
     {FIELD(finding, id, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(finding, severity, FIELD_CHOICE), FIELD_ALWAYS, severity_names},
+    {FIELD(finding, host, FIELD_TEXT)},
     {FIELD(finding, device, FIELD_TEXT)},
+    {FIELD(finding, pci, FIELD_TEXT)},
     {FIELD(finding, summary, FIELD_TEXT), FIELD_REQUIRED},
     {FIELD(finding, evidence, FIELD_TEXT), FIELD_LIST | FIELD_ALWAYS},
     {FIELD(finding, fix, FIELD_TEXT)},
 };
 RECORD(finding);
+
+static const struct field change_fields[] = {
+    {FIELD(change, host, FIELD_TEXT)},
+    {FIELD(change, device, FIELD_TEXT)},
+    {FIELD(change, what, FIELD_TEXT), FIELD_REQUIRED},
+    {FIELD(change, before, FIELD_TEXT)},
+    {FIELD(change, after, FIELD_TEXT)},
+    {FIELD(change, ratio, FIELD_REAL)},
+};
+static RECORD(change);
+
+static const struct field baseline_fields[] = {
+    {FIELD(baseline, created, FIELD_TEXT)},
+    {FIELD(baseline, tolerance, FIELD_REAL)},
+    {FIELD(baseline, figures, FIELD_INTEGER)},
+    {FIELD(baseline, changes, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &change_record},
+};
+RECORD(baseline);
 
 static const struct field source_fields[] = {
     {FIELD(source, tool, FIELD_TEXT)},
@@ -185,6 +207,7 @@ static const struct field report_fields[] = {
     {FIELD(report, libraries, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &library_record},
     {FIELD(report, tools, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &tool_record},
     {FIELD(report, not_installed, FIELD_TEXT), FIELD_LIST},
+    {FIELD(report, baseline, FIELD_RECORD), .detail = &baseline_record},
     {FIELD(report, findings, FIELD_RECORD), FIELD_LIST | FIELD_ALWAYS, &finding_record},
     {FIELD(report, verdict, FIELD_CHOICE), FIELD_ALWAYS | FIELD_REQUIRED, verdict_names},
 };

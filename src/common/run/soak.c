@@ -173,10 +173,14 @@ static void soak_station(const struct run *run, const struct station *station)
                 device, {.reason = crew_excuse(device)}, .width = 1, .before = device->health};
     }
 
-    for (double left = whole; left > 0;) {
+    bool over = false;
+    for (double left = whole; !over;) {
         crew devices = muster(run, accounts);
-        run_progress(run, station->backend->name, phrase_format("soak, %.0f s left", left).at);
-        left = devices.count ? left - soak_slice(run, accounts, devices, LESSER(slice, left)) : 0;
+        double seconds = GREATER(LESSER(slice, left), 0);
+        run_progress(run, station->backend->name,
+                     phrase_format("soak, %.0f s left", GREATER(left, 0)).at);
+        left -= devices.count ? soak_slice(run, accounts, devices, seconds) : 0;
+        over = devices.count == 0 || seconds == 0;
         free(devices.at);
         if (timeline)
             fold_spans(timeline, first_span);

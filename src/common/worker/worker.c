@@ -10,7 +10,8 @@
 
 /* In seconds. */
 static const double idle_tick = 0.1, load_tick = 0.02;
-static const double leaving_time = 2, dying_time = 1, least_start_time = 10;
+static const double leaving_time = 15; /* A profiler writes its file as the worker leaves. */
+static const double dying_time = 1, least_start_time = 10;
 
 static const size_t output_kept = 4 * KIB;
 
@@ -36,7 +37,7 @@ static struct os_ending end_process(struct worker *worker, double grace)
 void worker_stop(struct worker *worker, bool gently)
 {
     if (worker->process)
-        end_process(worker, gently ? leaving_time : 0);
+        end_process(worker, gently ? LESSER(leaving_time, worker->timeout) : 0);
 }
 
 static void watch_load(struct worker *worker, struct hearing *hearing)

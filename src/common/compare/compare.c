@@ -1,0 +1,94 @@
+#include "compare/stages.h"
+
+#include <stdlib.h>
+
+/* The report's own findings were taken into its member, so it can now collect the baseline's. */
+static void compare_with_baseline(struct comparison *comparison, const struct member *member,
+                                  const struct criteria *criteria)
+{
+    struct report *report = member->report;
+    finding_list own = report->findings;
+    report->findings = (finding_list){0};
+    record_clear(&baseline_record, &report->baseline);
+    judge_baseline(report, criteria);
+
+    LIST_EACH (struct finding, finding, report->findings) {
+        const struct device *device = report_device(report, finding->device);
+        member_owns(finding, member,
+                    device ? &member->devices.at[device - report->devices.at] : NULL);
+        *LIST_ADD(comparison->findings) = *finding;
+    }
+    LIST_EACH (struct change, change, report->baseline.changes) {
+        change->host = text_copy(member->host);
+        *LIST_ADD(comparison->baseline.changes) = *change;
+    }
+    comparison->baseline.figures += report->baseline.figures;
+    report->baseline.changes.count = 0;
+    free(report->findings.at);
+    report->findings = own;
+}
+
+static enum verdict decide(const struct comparison *comparison, bool strict)
+{
+    enum severity worst =
+        comparison->findings.count ? comparison->findings.at[0].severity : SEVERITY_INFO;
+    bool measured = comparison->baseline.figures > 0;
+    LIST_EACH (const struct group, group, comparison->groups)
+        measured = measured || group->distributions.count > 0;
+    if (worst == SEVERITY_FAIL || (worst == SEVERITY_WARN && strict))
+        return VERDICT_FAIL;
+    if (!measured)
+        return VERDICT_UNTESTED;
+    return worst == SEVERITY_WARN ? VERDICT_WARN : VERDICT_PASS;
+}
+
+static void judge(const struct survey *survey, const text_list *expected,
+                  struct comparison *comparison)
+{
+    const struct criteria *criteria = survey->criteria;
+    if (comparison->mode == MODE_BASELINE) {
+        comparison->baseline =
+            (struct baseline){text_copy(criteria->baseline->created), criteria->tolerance};
+        LIST_EACH (const struct member, member, comparison->reports)
+            compare_with_baseline(comparison, member, criteria);
+    } else {
+        compare_groups(comparison);
+    }
+    if (comparison->mode == MODE_LAB)
+        compare_side_by_side(comparison);
+    compare_verdicts(comparison);
+    compare_roll_call(comparison, expected);
+    if (comparison->mode == MODE_FLEET)
+        compare_nodes(comparison);
+    findings_sort(&comparison->findings);
+    comparison->verdict = decide(comparison, criteria->strict);
+}
+
+static char *complain_of_emptiness(const struct survey *survey, const struct comparison *comparison)
+{
+    struct text complaint = {0};
+    text_add(&complaint, "there is no report in %s", survey->paths->at[0]);
+    LIST_EACH (const struct finding, finding, comparison->findings) {
+        if (finding < comparison->findings.at + 3)
+            text_add(&complaint, "; %s (%s)", finding->summary, finding->evidence.at[0]);
+    }
+    return complaint.at;
+}
+
+char *compare_survey(const struct survey *survey, struct comparison *comparison)
+{
+    text_list expected = {0};
+    comparison->schema = text_copy(COMPARISON_SCHEMA);
+    comparison->version = text_copy(GPUVET_VERSION);
+    comparison->label = text_copy(survey->label);
+
+    char *complaint = survey->nodes ? hostlist_read(survey->nodes, &expected) : NULL;
+    if (!complaint)
+        complaint = compare_gather(survey, comparison);
+    if (!complaint && comparison->reports.count == 0 && !survey->nodes)
+        complaint = complain_of_emptiness(survey, comparison);
+    if (!complaint)
+        judge(survey, &expected, comparison);
+    text_list_free(&expected);
+    return complaint;
+}

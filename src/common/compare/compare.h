@@ -1,0 +1,19 @@
+/* Files and folders in, a judged comparison out. */
+#ifndef GPUVET_COMPARE_COMPARE_H
+#define GPUVET_COMPARE_COMPARE_H
+
+#include "judge/judge.h"
+#include "report/comparison.h"
+
+struct survey {
+    const text_list *paths;
+    const char *nodes;               /* a file of the hosts that are expected, or NULL */
+    const struct criteria *criteria; /* its baseline, tolerance and strictness */
+    const char *label;
+};
+
+/* Fills in a zeroed comparison. Gives NULL, or why the input cannot be used; the caller frees it.
+ */
+char *compare_survey(const struct survey *survey, struct comparison *comparison);
+
+#endif

@@ -1,0 +1,144 @@
+/* From the paths that were named to one member for each report. */
+#include "compare/stages.h"
+
+#include "compare/load.h"
+#include "os/console.h"
+#include "os/file.h"
+#include "os/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_FILES_IN_A_LAB = 8, MOST_THREADS = 8 };
+
+struct input {
+    char *path;
+    bool named; /* by the user, rather than found in a folder */
+};
+
+struct gathering {
+    LIST(struct input) inputs;
+    struct comparison *comparison;
+};
+
+/* A run may have written its report in several formats. */
+static bool has_json_twin(const char *path)
+{
+    const char *extension = strrchr(os_file_name(path), '.');
+    if (!extension || text_equal(extension, ".json"))
+        return false;
+    char *twin = text_format("%.*s.json", (int)(extension - path), path);
+    bool exists = os_file_exists(twin);
+    free(twin);
+    return exists;
+}
+
+static void add_folder(struct gathering *gathering, const char *folder)
+{
+    text_list names = {0};
+    os_file_list(folder, &names);
+    LIST_EACH (char *, name, names) {
+        if (**name != '.')
+            LIST_ADD(gathering->inputs)->path =
+                text_format("%s%s%s", folder, *os_file_name(folder) ? "/" : "", *name);
+    }
+    text_list_free(&names);
+}
+
+static void read_member(const struct input *input, enum mode mode, struct member *member)
+{
+    struct report *report = heap_zeroed(sizeof *report);
+    json_t *name = record_string(input->path);
+    member->file = text_copy(json_string_value(name));
+    json_decref(name);
+
+    if (!input->named && !os_file_is_regular(input->path))
+        member->unreadable =
+            text_copy(os_file_is_folder(input->path) ? "it is a folder" : "it is not a file");
+    else
+        member->unreadable =
+            load_file(input->path, mode == MODE_FLEET ? LOAD_OUTLINE : LOAD_WHOLE, report);
+    if (!member->unreadable)
+        member_fill(member, report, mode != MODE_FLEET);
+    if (!member->unreadable && mode != MODE_FLEET) {
+        member->report = report;
+        return;
+    }
+    record_clear(&report_record, report);
+    free(report);
+}
+
+static void read_share(void *argument, unsigned thread, unsigned threads)
+{
+    const struct gathering *gathering = argument;
+    struct comparison *comparison = gathering->comparison;
+    for (size_t i = thread; i < gathering->inputs.count && !os_console_interrupted(); i += threads)
+        read_member(&gathering->inputs.at[i], comparison->mode, &comparison->reports.at[i]);
+}
+
+static int by_host(const void *a, const void *b)
+{
+    const struct member *x = a, *y = b;
+    int order = strcmp(x->host ? x->host : "", y->host ? y->host : "");
+    return order ? order : strcmp(x->file, y->file);
+}
+
+/* A file that was named must be readable; one in a folder is only listed. */
+static char *find_complaint(const struct gathering *gathering)
+{
+    for (size_t i = 0; i < gathering->inputs.count && !os_console_interrupted(); i++) {
+        const struct member *member = &gathering->comparison->reports.at[i];
+        if (member->unreadable && gathering->inputs.at[i].named)
+            return text_format("%s: %s", member->file, member->unreadable);
+    }
+    return os_console_interrupted() ? text_copy("interrupted") : NULL;
+}
+
+static void list_unreadable(struct comparison *comparison)
+{
+    size_t kept = 0;
+    LIST_EACH (struct member, member, comparison->reports) {
+        if (!member->unreadable) {
+            comparison->reports.at[kept++] = *member;
+            continue;
+        }
+        if (!has_json_twin(member->file))
+            seen(finding_add(comparison, "unreadable-file", SEVERITY_WARN, NULL, NULL,
+                             "%s was left out.", member->file),
+                 "%s", member->unreadable);
+        record_clear(&member_record, member);
+    }
+    comparison->reports.count = kept;
+}
+
+char *compare_gather(const struct survey *survey, struct comparison *comparison)
+{
+    struct gathering gathering = {.comparison = comparison};
+    bool fleet = survey->nodes || survey->paths->count > MOST_FILES_IN_A_LAB;
+    LIST_EACH (char *, path, *survey->paths) {
+        bool folder = os_file_is_folder(*path);
+        if (folder)
+            add_folder(&gathering, *path);
+        else
+            *LIST_ADD(gathering.inputs) = (struct input){text_copy(*path), true};
+        fleet = fleet || folder;
+    }
+    comparison->mode = survey->criteria->baseline ? MODE_BASELINE : fleet ? MODE_FLEET : MODE_LAB;
+    for (size_t i = 0; i < gathering.inputs.count; i++)
+        (void)LIST_ADD(comparison->reports);
+
+    struct os_team *team = os_team_start(LESSER(os_cpus_count(), MOST_THREADS), false);
+    os_team_run(team, read_share, &gathering);
+    os_team_end(team);
+
+    char *complaint = find_complaint(&gathering);
+    if (!complaint && fleet && comparison->reports.count)
+        qsort(comparison->reports.at, comparison->reports.count, sizeof *comparison->reports.at,
+              by_host);
+    if (!complaint)
+        list_unreadable(comparison);
+    LIST_EACH (struct input, input, gathering.inputs)
+        free(input->path);
+    free(gathering.inputs.at);
+    return complaint;
+}

@@ -1,0 +1,170 @@
+/* Like cards, the distribution of each of their figures, and the cards that fall far below it. */
+#include "compare/stages.h"
+
+#include "base/units.h"
+#include "measure/stats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/*
+ * An outlier is this many sigmas below the median, by the median absolute deviation, which bad
+ * cards do not move. Good cards can agree to 0.1%, so it must be low by a share that matters as
+ * well.
+ */
+static const double sigmas = 5, sigma_per_deviation = 1.4826, least_shortfall = 0.1;
+enum { FEWEST_TO_JUDGE = 4 };
+
+/* One figure, with all that says what it may be set beside. */
+struct point {
+    const struct member *member;
+    const struct specimen *specimen;
+    const struct figure *figure;
+};
+
+struct series {
+    struct point first;
+    LIST(double) all, judged;
+    double median, limit; /* of those that are judged */
+};
+
+/* Series by their keys, and the cards of each kind. JSON objects serve as the hash tables. */
+struct census {
+    LIST(struct series) series;
+    json_t *indexes, *cards;
+};
+
+static struct series *series_of(struct census *census, struct point point)
+{
+    const char *tool = point.member->tool;
+    char *key = text_format("%s\n%s\n%s\n%lld", point.specimen->kind, point.figure->test,
+                            tool ? tool : "", (long long)point.figure->size_bytes);
+    const json_t *known = json_object_get(census->indexes, key);
+    size_t index = known ? (size_t)json_integer_value(known) : census->series.count;
+    if (!known) {
+        json_object_set_new_nocheck(census->indexes, key, json_integer((json_int_t)index));
+        LIST_ADD(census->series)->first = point;
+    }
+    free(key);
+    return &census->series.at[index];
+}
+
+static void count_card(struct census *census, const struct member *member,
+                       const struct specimen *specimen)
+{
+    json_int_t cards = json_integer_value(json_object_get(census->cards, specimen->kind));
+    json_object_set_new_nocheck(census->cards, specimen->kind, json_integer(cards + 1));
+    LIST_EACH (const struct figure, figure, specimen->figures) {
+        struct series *series = series_of(census, (struct point){member, specimen, figure});
+        *LIST_ADD(series->all) = figure->value;
+        if (figure->judged)
+            *LIST_ADD(series->judged) = figure->value;
+    }
+}
+
+static void set_limit(struct series *series)
+{
+    if (series->judged.count < FEWEST_TO_JUDGE)
+        return;
+    double noise =
+        sigmas * sigma_per_deviation * stats_deviation(series->judged.at, series->judged.count);
+    series->median = stats_median(series->judged.at, series->judged.count);
+    series->limit = series->median - GREATER(noise, least_shortfall * series->median);
+}
+
+static void judge_card(struct comparison *comparison, struct census *census,
+                       const struct member *member, const struct specimen *specimen)
+{
+    struct finding *finding = NULL;
+    LIST_EACH (const struct figure, figure, specimen->figures) {
+        const struct series *series =
+            figure->judged ? series_of(census, (struct point){member, specimen, figure}) : NULL;
+        if (!series || figure->value >= series->limit)
+            continue;
+        if (!finding)
+            finding = member_owns(
+                finding_add(comparison, "outlier", SEVERITY_FAIL, specimen->id,
+                            "Run gpuvet there again; if it stays low, swap it with a like card.",
+                            "The card is far slower than the others of its kind."),
+                member, specimen);
+        seen(finding, "%s: %s %s, %.0f%% of the median of %d cards, which is %s", figure->test,
+             units_figure(figure->value).at, figure->unit, 100 * figure->value / series->median,
+             (int)series->judged.count, units_figure(series->median).at);
+    }
+    if (finding && specimen->link)
+        seen(finding, "its link ran at %s", specimen->link);
+}
+
+static struct distribution distribution_of(const struct series *series)
+{
+    const struct figure *figure = series->first.figure;
+    const double *values = series->all.at;
+    size_t count = series->all.count;
+    struct distribution all = {text_copy(figure->test),
+                               text_copy(figure->unit),
+                               text_copy(series->first.member->tool),
+                               figure->size_bytes,
+                               (int64_t)count,
+                               stats_quantile(values, count, 0),
+                               stats_quantile(values, count, 0.25),
+                               stats_median(values, count),
+                               stats_quantile(values, count, 0.75),
+                               stats_quantile(values, count, 1),
+                               stats_deviation(values, count)};
+    for (size_t bin = 0; all.max > all.min && bin < HISTOGRAM_BINS; bin++)
+        *LIST_ADD(all.histogram) = 0;
+    for (size_t i = 0; all.histogram.at && i < count; i++)
+        all.histogram.at[(size_t)LESSER(
+            (values[i] - all.min) / (all.max - all.min) * HISTOGRAM_BINS, HISTOGRAM_BINS - 1)]++;
+    return all;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    const struct group *x = a, *y = b;
+    return x->cards != y->cards ? (x->cards < y->cards ? 1 : -1) : strcmp(x->kind, y->kind);
+}
+
+/* `cards` turns from each kind's count into its group's index. */
+static void form_groups(struct comparison *comparison, const struct census *census)
+{
+    for (void *at = json_object_iter(census->cards); at;
+         at = json_object_iter_next(census->cards, at)) {
+        json_t *number = json_object_iter_value(at);
+        struct group group = {text_copy(json_object_iter_key(at)), json_integer_value(number)};
+        json_integer_set(number, (json_int_t)comparison->groups.count);
+        *LIST_ADD(comparison->groups) = group;
+    }
+    if (comparison->groups.count == 0)
+        return;
+    LIST_EACH (const struct series, series, census->series) {
+        struct group *group = &comparison->groups.at[json_integer_value(
+            json_object_get(census->cards, series->first.specimen->kind))];
+        *LIST_ADD(group->distributions) = distribution_of(series);
+    }
+    qsort(comparison->groups.at, comparison->groups.count, sizeof *comparison->groups.at, by_size);
+}
+
+void compare_groups(struct comparison *comparison)
+{
+    struct census census = {.indexes = json_object(), .cards = json_object()};
+    LIST_EACH (const struct member, member, comparison->reports) {
+        LIST_EACH (const struct specimen, specimen, member->devices)
+            count_card(&census, member, specimen);
+    }
+    LIST_EACH (struct series, series, census.series)
+        set_limit(series);
+    LIST_EACH (const struct member, member, comparison->reports) {
+        LIST_EACH (const struct specimen, specimen, member->devices)
+            judge_card(comparison, &census, member, specimen);
+    }
+    form_groups(comparison, &census);
+
+    LIST_EACH (struct series, series, census.series) {
+        free(series->all.at);
+        free(series->judged.at);
+    }
+    free(census.series.at);
+    json_decref(census.indexes);
+    json_decref(census.cards);
+}

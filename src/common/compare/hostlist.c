@@ -1,0 +1,77 @@
+/* A file of host names: one or several to a line, with # comments and Slurm's gpu[01-04,07]. */
+#include "compare/stages.h"
+
+#include "compare/load.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_HOSTS = 200000, LONGEST_NAME = 90 };
+
+static const char digits[] = "0123456789";
+static const char name_characters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
+
+/* Adds `start` followed by each name that `pattern` stands for. False if it is malformed. */
+static bool expand(const char *start, const char *pattern, text_list *hosts)
+{
+    int plain = (int)strspn(pattern, name_characters);
+    const char *at = pattern + plain, *close = strchr(at, ']');
+    if (strlen(start) + (size_t)plain > LONGEST_NAME || hosts->count > MOST_HOSTS)
+        return false;
+    if (!*at) {
+        text_list_add(hosts, "%s%s", start, pattern);
+        return true;
+    }
+    for (char opener = '['; close && at < close && *at == opener; opener = ',') {
+        char *end;
+        int width = (int)strspn(at + 1, digits);
+        long first = strtol(at + 1, &end, 10),
+             last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        if (width == 0 || width > 9 || last < first)
+            return false;
+        for (long number = first; number <= last; number++) {
+            if (!expand(phrase_format("%s%.*s%0*ld", start, plain, pattern, width, number).at,
+                        close + 1, hosts))
+                return false;
+        }
+        at = end;
+    }
+    return at == close && at > pattern + plain;
+}
+
+/* Ends the name at `text`, where a comma within brackets does not. Gives what follows. */
+static char *cut_name(char *text)
+{
+    for (bool within = false; *text && !strchr(" \t\r", *text) && (within || *text != ','); text++)
+        within = *text == '[' || (within && *text != ']');
+    if (*text)
+        *text++ = '\0';
+    return text;
+}
+
+char *hostlist_read(const char *path, text_list *hosts)
+{
+    char *text = NULL, *complaint = load_text(path, &text);
+    text_list lines = {0};
+    text_list_split(&lines, text, "\n");
+    LIST_EACH (char *, line, lines) {
+        (*line)[strcspn(*line, "#")] = '\0';
+        for (char *name = *line, *next; !complaint && *name; name = next) {
+            next = cut_name(name);
+            if (*name && !expand("", name, hosts))
+                complaint =
+                    hosts->count > MOST_HOSTS
+                        ? text_format("it names over %d hosts", MOST_HOSTS)
+                        : text_format("'%.60s' is not a host name, or a range such as gpu[01-08]",
+                                      name);
+        }
+    }
+    if (!complaint && hosts->count == 0)
+        complaint = text_copy("it names no host");
+    if (complaint)
+        text_replace(&complaint, text_format("%s: %s", path, complaint));
+    text_list_free(&lines);
+    free(text);
+    return complaint;
+}

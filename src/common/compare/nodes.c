@@ -1,0 +1,148 @@
+/* Findings about whole nodes. */
+#include "compare/stages.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+void compare_verdicts(struct comparison *comparison)
+{
+    /* In a lab, a report that failed is one more thing to look at. */
+    enum severity grave = comparison->mode == MODE_LAB ? SEVERITY_WARN : SEVERITY_FAIL;
+    LIST_EACH (const struct member, member, comparison->reports) {
+        struct finding *finding = NULL;
+        if (member->verdict == VERDICT_FAIL || member->verdict == VERDICT_NO_GPU)
+            finding = finding_add(comparison, "node-failed", grave, NULL, NULL, "%s.",
+                                  member->verdict == VERDICT_FAIL ? "Its own run failed"
+                                                                  : "It has no usable GPU");
+        else if (member->verdict == VERDICT_UNTESTED && !member->tool &&
+                 comparison->mode != MODE_LAB)
+            finding = finding_add(comparison, "node-untested", SEVERITY_WARN, NULL, NULL,
+                                  "Its run was only a query, or did not finish.");
+        else if (member->verdict == VERDICT_WARN)
+            finding = finding_add(comparison, "node-warned", SEVERITY_INFO, NULL, NULL,
+                                  "Its own run passed with warnings.");
+        if (!finding)
+            continue;
+        LIST_EACH (char *, trouble, member->troubles)
+            seen(finding, "%s", *trouble);
+        seen(member_owns(finding, member, NULL), "in %s", member->file);
+    }
+}
+
+/* Something in which nodes with one model of card should agree. It is "" if unknown. */
+struct trait {
+    const char *id, *name;
+    struct phrase (*of)(const struct member *member);
+};
+
+static struct phrase driver_of(const struct member *member)
+{
+    return phrase_format("%.60s", member->driver ? member->driver : "");
+}
+
+static struct phrase count_of(const struct member *member)
+{
+    return phrase_format("%d", (int)member->devices.count);
+}
+
+static const char *model_of(const struct member *member)
+{
+    return member->devices.count ? member->devices.at[0].name : NULL;
+}
+
+/* The commonest value. A tie goes to the higher: cards drop out, and drivers are left behind. */
+static const char *commonest(json_t *votes)
+{
+    const char *best = NULL;
+    json_int_t most = 0;
+    for (void *at = json_object_iter(votes); at; at = json_object_iter_next(votes, at)) {
+        const char *value = json_object_iter_key(at);
+        json_int_t count = json_integer_value(json_object_iter_value(at));
+        int64_t lead = version_number(value) - version_number(best);
+        if (!best || count > most ||
+            (count == most && (lead ? lead > 0 : strcmp(value, best) > 0))) {
+            best = value;
+            most = count;
+        }
+    }
+    return best;
+}
+
+static void compare_trait(struct comparison *comparison, const struct trait *trait)
+{
+    json_t *models = json_object(), *winners = json_object();
+    LIST_EACH (const struct member, member, comparison->reports) {
+        struct phrase value = trait->of(member);
+        if (!model_of(member) || !*value.at)
+            continue;
+        if (!json_object_get(models, model_of(member)))
+            json_object_set_new_nocheck(models, model_of(member), json_object());
+        json_t *votes = json_object_get(models, model_of(member));
+        json_object_set_new_nocheck(
+            votes, value.at,
+            json_integer(json_integer_value(json_object_get(votes, value.at)) + 1));
+    }
+    for (void *at = json_object_iter(models); at; at = json_object_iter_next(models, at))
+        json_object_set_new_nocheck(winners, json_object_iter_key(at),
+                                    json_string_nocheck(commonest(json_object_iter_value(at))));
+
+    LIST_EACH (const struct member, member, comparison->reports) {
+        struct phrase value = trait->of(member);
+        const char *model = model_of(member);
+        const char *usual =
+            model && *value.at ? json_string_value(json_object_get(winners, model)) : NULL;
+        if (!usual || text_equal(usual, value.at))
+            continue;
+        struct finding *finding =
+            finding_add(comparison, trait->id, SEVERITY_WARN, NULL, NULL,
+                        "Its %s is %s, where %s is usual.", trait->name, value.at, usual);
+        seen(member_owns(finding, member, NULL), "%lld nodes with %s have %s",
+             (long long)json_integer_value(json_object_get(json_object_get(models, model), usual)),
+             model, usual);
+    }
+    json_decref(models);
+    json_decref(winners);
+}
+
+void compare_nodes(struct comparison *comparison)
+{
+    static const struct trait traits[] = {{"count-differs", "count of cards", count_of},
+                                          {"driver-differs", "driver", driver_of}};
+    for (size_t i = 0; i < COUNT_OF(traits); i++)
+        compare_trait(comparison, &traits[i]);
+}
+
+/* In lower case; with `shortened`, without its domain, unless it is an address. */
+static struct phrase spelling(const char *host, bool shortened)
+{
+    struct phrase name = phrase_format("%s", host);
+    for (char *at = name.at; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    if (shortened && name.at[strspn(name.at, "0123456789.")])
+        name.at[strcspn(name.at, ".")] = '\0';
+    return name;
+}
+
+/* "gpu1" and "gpu1.lab" are one host, and "gpu1.lab" and "gpu1.shop" are two. */
+void compare_roll_call(struct comparison *comparison, const text_list *expected)
+{
+    json_t *whole = json_object(), *shortened = json_object();
+    LIST_EACH (const struct member, member, comparison->reports) {
+        json_object_set_new_nocheck(whole, spelling(member->host, false).at, json_true());
+        json_object_set_new_nocheck(shortened, spelling(member->host, true).at, json_true());
+    }
+    LIST_EACH (char *, host, *expected) {
+        struct phrase name = spelling(*host, false);
+        if (json_object_get(whole, name.at) || json_object_get(shortened, name.at) ||
+            json_is_true(json_object_get(whole, spelling(*host, true).at)))
+            continue;
+        json_object_set_new_nocheck(whole, name.at, json_false()); /* It may be listed twice. */
+        seen(finding_add(comparison, "node-missing", SEVERITY_FAIL, NULL, NULL,
+                         "It left no report."),
+             "it is among the nodes that were expected")
+            ->host = text_copy(*host);
+    }
+    json_decref(whole);
+    json_decref(shortened);
+}

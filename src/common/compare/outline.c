@@ -1,0 +1,82 @@
+#include "compare/outline.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+/* Every key that member_fill reads, in order for the search. Whatever lies under another goes. */
+static const char *const kept_keys[] = {
+    "arch",       "busy_percent", "ceiling",        "command",   "compute_units", "created",
+    "device",     "devices",      "driver_version", "ecc",       "findings",      "gen",
+    "host",       "id",           "in_cache",       "label",     "link",          "max_gen",
+    "max_width",  "memory_bytes", "name",           "numa_node", "numa_remote",   "pci",
+    "properties", "results",      "schema",         "severity",  "size_bytes",    "source",
+    "status",     "summary",      "sweep",          "test",      "tool",          "unit",
+    "value",      "vendor",       "verdict",        "verified",  "width"};
+
+static const char blanks[] = " \t\r\n";
+
+/* `key` is followed by its closing quote. */
+static bool is_kept(const char *key, size_t length)
+{
+    size_t low = 0, high = COUNT_OF(kept_keys);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = strncmp(kept_keys[middle], key, length);
+        if (order == 0 && kept_keys[middle][length] == '\0')
+            return true;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+static const char *past_string(const char *at)
+{
+    for (at++; *at && *at != '"'; at++)
+        at += *at == '\\' && at[1];
+    return at + (*at == '"');
+}
+
+/* Stops at the comma or the bracket that ends the value. */
+static const char *past_value(const char *at)
+{
+    for (size_t depth = 0; *(at += strcspn(at, "\"[]{},"));) {
+        if (*at == '"') {
+            at = past_string(at);
+            continue;
+        }
+        if (*at == '[' || *at == '{')
+            depth++;
+        else if (depth == 0)
+            break;
+        else if (*at != ',')
+            depth--;
+        at++;
+    }
+    return at;
+}
+
+char *outline_json(const char *json)
+{
+    char *outline = heap_zeroed(strlen(json) + 1), *to = outline;
+    for (const char *at = json; *at;) {
+        const char *end = *at == '"' ? past_string(at) : at + 1, *next = end + strspn(end, blanks);
+        if (*at == '"' && *next == ':' && !is_kept(at + 1, (size_t)(end - at) - 2)) {
+            at = past_value(next);
+            if (to > outline && to[-1] == ',')
+                to--;
+            else if (*at == ',')
+                at += 1 + strspn(at + 1, blanks);
+            continue;
+        }
+        memcpy(to, at, (size_t)(end - at));
+        to += end - at;
+        at =
+            strchr("\",:[]{}", *at) ? next : end; /* A blank within a number must still break it. */
+    }
+    *to = '\0';
+    return outline;
+}

@@ -1,0 +1,32 @@
+/* The stages of a comparison, which compare.c runs. */
+#ifndef GPUVET_COMPARE_STAGES_H
+#define GPUVET_COMPARE_STAGES_H
+
+#include "compare/compare.h"
+#include "judge/finding.h"
+
+/* gather.c: sets the mode, and reads a member from each file. Gives NULL or a complaint. */
+char *compare_gather(const struct survey *survey, struct comparison *comparison);
+
+/* member.c: keeps what comparing needs of the report. The member has its `file` already. */
+void member_fill(struct member *member, const struct report *report, bool with_properties);
+
+/* Says whose finding it is, and gives it back. `specimen` may be NULL. */
+struct finding *member_owns(struct finding *finding, const struct member *member,
+                            const struct specimen *specimen);
+
+/* lab.c: ratios to the first card, and how figures differ from its. */
+void compare_side_by_side(struct comparison *comparison);
+
+/* groups.c: like cards, their distributions and their outliers. */
+void compare_groups(struct comparison *comparison);
+
+/* nodes.c: nodes that failed, that are unlike the rest, or that never answered. */
+void compare_verdicts(struct comparison *comparison);
+void compare_nodes(struct comparison *comparison);
+void compare_roll_call(struct comparison *comparison, const text_list *expected);
+
+/* hostlist.c: reads host names, with Slurm's ranges. Gives NULL or a complaint. */
+char *hostlist_read(const char *path, text_list *hosts);
+
+#endif

@@ -1,0 +1,40 @@
+#include "judge/finding.h"
+
+#include <stdlib.h>
+
+struct finding *seen(struct finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *LIST_ADD(finding->evidence) = text_vformat(format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+struct finding *findings_add(finding_list *findings, const char *id, enum severity severity,
+                             const char *device, const char *fix, const char *summary, ...)
+{
+    struct finding *finding = LIST_ADD(*findings);
+    va_list arguments;
+    va_start(arguments, summary);
+    finding->summary = text_vformat(summary, arguments);
+    va_end(arguments);
+    finding->id = text_copy(id);
+    finding->severity = severity;
+    finding->device = text_copy(device);
+    finding->fix = text_copy(fix);
+    return finding;
+}
+
+void findings_sort(finding_list *findings)
+{
+    finding_list sorted = {0};
+    for (int severity = SEVERITY_FAIL; severity >= SEVERITY_INFO; severity--) {
+        LIST_EACH (const struct finding, finding, *findings) {
+            if ((int)finding->severity == severity)
+                *LIST_ADD(sorted) = *finding;
+        }
+    }
+    free(findings->at);
+    *findings = sorted;
+}

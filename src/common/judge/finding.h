@@ -1,0 +1,21 @@
+/* Making findings, for a report or for a comparison. docs/findings.md describes each one. */
+#ifndef GPUVET_JUDGE_FINDING_H
+#define GPUVET_JUDGE_FINDING_H
+
+#include "report/report.h"
+
+/* Adds a finding, valid until the next is added. `device` and `fix` may be NULL. */
+struct finding *findings_add(finding_list *findings, const char *id, enum severity severity,
+                             const char *device, const char *fix, const char *summary, ...)
+    PRINTF_LIKE(6, 7);
+
+/* The same for whatever has `findings`. */
+#define finding_add(holder, ...) findings_add(&(holder)->findings, __VA_ARGS__)
+
+/* Adds evidence, and gives the finding back. */
+struct finding *seen(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The worst first. Stable, so that a cause stays ahead of what follows from it. */
+void findings_sort(finding_list *findings);
+
+#endif

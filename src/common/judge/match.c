@@ -1,0 +1,46 @@
+#include "judge/match.h"
+
+#include <stdlib.h>
+
+static bool by_uuid(const struct device *a, const struct device *b)
+{
+    return text_equal(property_text(a->properties, PROP_UUID),
+                      property_text(b->properties, PROP_UUID));
+}
+
+static bool by_address(const struct device *a, const struct device *b)
+{
+    return text_equal(a->pci, b->pci);
+}
+
+/* When a card drops out its neighbour takes its id, so ids count only where nothing else does. */
+static bool by_id(const struct device *a, const struct device *b)
+{
+    return !(a->pci && b->pci) && text_equal(a->id, b->id);
+}
+
+/* It has moved to another slot, or the baseline is another node's. */
+static bool by_name(const struct device *a, const struct device *b)
+{
+    return text_equal(a->name, b->name);
+}
+
+const struct device **match_devices(const struct report *now, const struct report *then)
+{
+    static bool (*const tests[])(const struct device *,
+                                 const struct device *) = {by_uuid, by_address, by_id, by_name};
+    const struct device **earlier = heap_zeroed(now->devices.count * sizeof(const struct device *));
+    bool *taken = heap_zeroed(then->devices.count * sizeof *taken);
+    for (size_t test = 0; test < COUNT_OF(tests); test++) {
+        for (size_t i = 0; i < now->devices.count; i++) {
+            for (size_t k = 0; !earlier[i] && k < then->devices.count; k++) {
+                if (!taken[k] && tests[test](&now->devices.at[i], &then->devices.at[k])) {
+                    earlier[i] = &then->devices.at[k];
+                    taken[k] = true;
+                }
+            }
+        }
+    }
+    free(taken);
+    return earlier;
+}

@@ -1,0 +1,113 @@
+/* Curves as inline SVG. The page's style sheet gives the colours. */
+#include "render/document.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+enum {
+    WIDTH = 460,
+    HEIGHT = 230,
+    LEFT = 46,
+    RIGHT = 24,
+    TOP = 10,
+    BOTTOM = 24,
+    COLOURS = 8,
+    MOST_TICKS = 6
+};
+
+struct frame {
+    bool by_size;
+    double least_x, most_x, most_y; /* sizes as their logarithms */
+};
+
+void markup_add(struct text *out, const char *text)
+{
+    for (size_t control; *text; text += control ? control : 1) {
+        control = text_control_length(text);
+        if (*text == '<' || *text == '>' || *text == '&' || *text == '"' || *text == '\'')
+            text_add(out, "&#%d;", *text);
+        else
+            text_add_bytes(out, !control || *text == '\n' ? text : "?", 1);
+    }
+}
+
+/* The least of 1, 2 and 5 times a power of ten that cuts the span into at most five steps. */
+static double round_step(double span)
+{
+    double power = pow(10, floor(log10(span / 5)));
+    return span <= 5 * power    ? power
+           : span <= 10 * power ? 2 * power
+           : span <= 25 * power ? 5 * power
+                                : 10 * power;
+}
+
+static struct frame frame_of(const struct block *block)
+{
+    bool by_size = block->kind == BLOCK_BY_SIZE;
+    struct frame frame = {by_size, by_size ? HUGE_VAL : 0, 1e-6, 1e-6};
+    LIST_EACH (const struct curve, curve, block->curves) {
+        for (size_t i = 0; i < curve->x.count; i++) {
+            double x = by_size ? log2(curve->x.at[i]) : curve->x.at[i];
+            frame.least_x = by_size ? LESSER(frame.least_x, x) : 0;
+            frame.most_x = GREATER(frame.most_x, LESSER(x, 1e15));
+            frame.most_y = GREATER(frame.most_y, LESSER(curve->y.at[i], 1e15));
+        }
+    }
+    frame.most_x = by_size ? GREATER(frame.most_x, frame.least_x + 1) : frame.most_x;
+    frame.most_y = ceil(frame.most_y / round_step(frame.most_y)) * round_step(frame.most_y);
+    return frame;
+}
+
+static double across(const struct frame *frame, double x)
+{
+    return LEFT + (WIDTH - LEFT - RIGHT) * (x - frame->least_x) / (frame->most_x - frame->least_x);
+}
+
+static double down(const struct frame *frame, double y)
+{
+    return TOP + (HEIGHT - TOP - BOTTOM) * (1 - y / frame->most_y);
+}
+
+static void put_axes(struct text *out, const struct frame *frame)
+{
+    double rise = round_step(frame->most_y), first = ceil(frame->least_x);
+    double run = frame->by_size ? ceil((frame->most_x - frame->least_x) / MOST_TICKS)
+                                : round_step(frame->most_x);
+    for (int i = 0; i * rise <= frame->most_y * 1.001; i++)
+        text_add(out,
+                 "<path class=grid d=\"M%d %.1fH%d\"/><text x=%d y=%.1f text-anchor=end>%g</text>",
+                 LEFT, down(frame, i * rise), WIDTH - RIGHT, LEFT - 6, down(frame, i * rise) + 4,
+                 i * rise);
+    for (int i = 0; first + i * run <= frame->most_x; i++) {
+        double x = first + i * run;
+        text_add(out, "<text x=%.1f y=%d text-anchor=middle>%s</text>", across(frame, x),
+                 HEIGHT - 6,
+                 frame->by_size ? units_bytes((uint64_t)exp2(x)).at : units_duration(x).at);
+    }
+}
+
+void chart_as_svg(const struct block *block, struct text *out)
+{
+    struct frame frame = frame_of(block);
+    text_add(out, "<svg viewBox=\"0 0 %d %d\" role=img aria-label=\"", WIDTH, HEIGHT);
+    markup_add(out, block->title);
+    text_add(out, "\">");
+    put_axes(out, &frame);
+    LIST_EACH (const struct curve, curve, block->curves) {
+        text_add(out, "\n<polyline class=c%d points=\"",
+                 (int)((curve - block->curves.at) % COLOURS));
+        for (size_t i = 0; i < curve->x.count; i++)
+            text_add(out, "%.1f,%.1f ",
+                     across(&frame, frame.by_size ? log2(curve->x.at[i]) : curve->x.at[i]),
+                     down(&frame, curve->y.at[i]));
+        text_add(out, "\"/>");
+    }
+    text_add(out, "</svg>\n<p class=legend>");
+    LIST_EACH (const struct curve, curve, block->curves) {
+        text_add(out, "<span><b class=c%d>━</b> ", (int)((curve - block->curves.at) % COLOURS));
+        markup_add(out, curve->name);
+        text_add(out, "</span> ");
+    }
+    text_add(out, "</p>\n");
+}

@@ -1,0 +1,19 @@
+/* Cells of CSV. One call writes both a column's heading and its cells, so they cannot drift apart.
+ */
+#ifndef GPUVET_RENDER_CSV_H
+#define GPUVET_RENDER_CSV_H
+
+#include "render/render.h"
+
+struct csv_row {
+    struct text *out;
+    bool is_heading;
+    bool started;
+};
+
+/* NULL and zero give an empty cell. */
+void csv_text(struct csv_row *row, const char *column, const char *text);
+void csv_real(struct csv_row *row, const char *column, double value);
+void csv_count(struct csv_row *row, const char *column, int64_t value);
+
+#endif

@@ -1,0 +1,68 @@
+/* A comparison as CSV: a row for each finding, each change and each card's figure. */
+#include "render/csv.h"
+
+struct entry {
+    const char *kind, *host, *file, *device, *name, *pci;
+    struct figure figure;
+    const char *id, *severity, *summary;
+    const char *before, *after;
+};
+
+static void put_entry(struct csv_row row, const struct comparison *comparison, struct entry entry)
+{
+    const struct figure *figure = &entry.figure;
+    csv_text(&row, "row", entry.kind);
+    csv_text(&row, "verdict", verdict_names[comparison->verdict]);
+    csv_text(&row, "host", entry.host);
+    csv_text(&row, "file", entry.file);
+    csv_text(&row, "device", entry.device);
+    csv_text(&row, "name", entry.name);
+    csv_text(&row, "pci", entry.pci);
+    csv_text(&row, "test", figure->test);
+    csv_real(&row, "value", figure->value);
+    csv_text(&row, "unit", figure->unit);
+    csv_real(&row, "ceiling", figure->ceiling);
+    csv_count(&row, "size_bytes", figure->size_bytes);
+    csv_text(&row, "in_cache", figure->in_cache ? "true" : NULL);
+    csv_text(&row, "differs", figure->differs);
+    csv_real(&row, "ratio", figure->ratio);
+    csv_text(&row, "id", entry.id);
+    csv_text(&row, "severity", entry.severity);
+    csv_text(&row, "summary", entry.summary);
+    csv_text(&row, "before", entry.before);
+    csv_text(&row, "after", entry.after);
+    text_add(row.out, "\n");
+}
+
+void render_comparison_csv(const struct comparison *comparison, struct style style,
+                           struct text *out)
+{
+    struct csv_row cells = {out, false, false};
+    (void)style;
+    put_entry((struct csv_row){out, true, false}, comparison, (struct entry){0});
+    LIST_EACH (const struct finding, finding, comparison->findings)
+        put_entry(cells, comparison,
+                  (struct entry){"finding", finding->host, .device = finding->device,
+                                 .pci = finding->pci, .id = finding->id,
+                                 .severity = severity_names[finding->severity],
+                                 .summary = finding->summary});
+    LIST_EACH (const struct change, change, comparison->baseline.changes)
+        put_entry(cells, comparison,
+                  (struct entry){"change", change->host, .device = change->device,
+                                 .figure.ratio = change->ratio, .id = change->what,
+                                 .before = change->before, .after = change->after});
+    LIST_EACH (const struct member, member, comparison->reports) {
+        LIST_EACH (const struct specimen, card, member->devices) {
+            struct entry entry = {card->figures.count ? "figure" : "card",
+                                  member->host,
+                                  member->file,
+                                  card->id,
+                                  card->name,
+                                  card->pci};
+            for (size_t i = 0; i < GREATER(card->figures.count, 1); i++) {
+                entry.figure = card->figures.count ? card->figures.at[i] : entry.figure;
+                put_entry(cells, comparison, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+/* CSV: a row for each result or, from `query`, for each device. Every row carries the verdict. */
+#include "render/csv.h"
+
+#include <stdlib.h>
+
+static const struct device no_device;
+
+static void put_result(struct csv_row *row, const struct result *result)
+{
+    csv_text(row, "test", result->test);
+    csv_text(row, "status", result->test ? result_status_names[result->status] : NULL);
+    csv_real(row, "value", result->value);
+    csv_text(row, "unit", result->unit);
+    csv_real(row, "ceiling", result->ceiling);
+    csv_text(row, "counted", result->counted);
+    csv_count(row, "size_bytes", result->size_bytes);
+    csv_text(row, "verified", result->verified ? "true" : "false");
+    csv_text(row, "reason", result->reason);
+    csv_text(row, "to", result->to);
+    csv_text(row, "route", result->route ? route_names[result->route] : NULL);
+    csv_text(row, "numa_node",
+             result->numa_node ? phrase_format("%d", (int)result->numa_node - 1).at : NULL);
+    csv_text(row, "sweep", result->sweep ? "true" : NULL);
+}
+
+/* Numbers stay bare, in the unit that the column's name gives. */
+static void put_properties(struct csv_row *row, const json_t *properties)
+{
+    for (enum property id = 0; id < PROP_COUNT; id++) {
+        const json_t *value = property_value(properties, id);
+        char *cell = json_is_number(value) || json_is_boolean(value)
+                         ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6))
+                         : property_describe(properties, id);
+        csv_text(row, property_table[id].key, cell);
+        free(cell);
+    }
+}
+
+/* The device's own findings, and those that belong to no listed device. */
+static void put_findings(struct csv_row *row, const struct report *report, const char *device)
+{
+    struct text ids = {0};
+    LIST_EACH (const struct finding, finding, report->findings) {
+        bool anothers = false;
+        LIST_EACH (const struct device, other, report->devices)
+            anothers = anothers ||
+                       (text_equal(finding->device, other->id) && !text_equal(other->id, device));
+        if (!anothers)
+            text_join(&ids, " ", finding->id);
+    }
+    csv_text(row, "findings", ids.at);
+    free(ids.at);
+}
+
+static void put_row(struct csv_row row, const struct report *report, const struct device *device,
+                    const struct result *result)
+{
+    csv_text(&row, "host", report->host.name);
+    csv_text(&row, "label", report->label);
+    csv_text(&row, "device", device->id);
+    csv_text(&row, "vendor", device->id ? vendor_names[device->vendor] : NULL);
+    csv_text(&row, "name", device->name);
+    csv_text(&row, "arch", device->arch);
+    csv_text(&row, "pci", device->pci);
+    csv_count(&row, "link_gen", device->link.gen);
+    csv_count(&row, "link_width", device->link.width);
+    csv_text(&row, "verdict", verdict_names[report->verdict]);
+    put_findings(&row, report, device->id);
+    if (report_has_only_properties(report))
+        put_properties(&row, device->properties);
+    else
+        put_result(&row, result);
+    text_add(row.out, "\n");
+}
+
+/* A pair's row is its source's. All cards at once have a row for the total, and one for each share.
+ */
+static void put_joint_rows(struct csv_row cells, const struct report *report,
+                           const struct result *result)
+{
+    const struct device *from = report_device(report, result->from);
+    put_row(cells, report, from ? from : &no_device, result);
+    LIST_EACH (const struct part, part, result->parts) {
+        const struct device *device = report_device(report, part->device);
+        struct result share = *result;
+        share.value = part->value;
+        share.counted = "this card's share";
+        if (device && !from)
+            put_row(cells, report, device, &share);
+    }
+}
+
+void render_csv(const struct report *report, struct style style, struct text *out)
+{
+    struct csv_row heading = {out, true, false}, cells = {out, false, false};
+    struct text answers = {0};
+    (void)style;
+
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        if (runtime->reason)
+            text_add(&answers, "%s%s: %s", answers.at ? "; " : "", runtime->name, runtime->reason);
+    }
+    struct result no_result = {.reason = answers.at};
+    put_row(heading, report, &no_device, &no_result);
+    if (report->devices.count == 0)
+        put_row(cells, report, &no_device, &no_result);
+    LIST_EACH (const struct device, device, report->devices) {
+        if (device->results.count == 0 &&
+            (report_has_only_properties(report) || report->results.count == 0))
+            put_row(cells, report, device, &no_result);
+        LIST_EACH (const struct result, result, device->results)
+            put_row(cells, report, device, result);
+    }
+    LIST_EACH (const struct result, result, report->results)
+        put_joint_rows(cells, report, result);
+    free(answers.at);
+}

@@ -1,0 +1,82 @@
+/*
+ * Several reports, set beside each other. Member names are the keys of the gpuvet-compare/1 format,
+ * which docs/compare.md describes; report/report.h's conventions hold.
+ */
+#ifndef GPUVET_REPORT_COMPARISON_H
+#define GPUVET_REPORT_COMPARISON_H
+
+#include "report/report.h"
+
+#define COMPARISON_SCHEMA "gpuvet-compare/1"
+
+enum mode { MODE_LAB, MODE_BASELINE, MODE_FLEET };
+enum { HISTOGRAM_BINS = 16 };
+
+/* What a comparison keeps of a result: small, as a fleet has close to a million. */
+struct figure {
+    char *test;
+    char *unit;
+    double value, ceiling;
+    int64_t size_bytes;
+    bool in_cache, verified;
+    bool judged;  /* it can be held against the card */
+    double ratio; /* in a lab, to the first card's */
+    char
+        *differs; /* how it was measured unlike the first figure of its test: "size, cache, tool" */
+};
+
+/* A device. */
+struct specimen {
+    char *id;
+    enum vendor vendor;
+    char *name, *arch, *pci;
+    char *kind; /* like cards have the same */
+    char *link;
+    json_t *properties; /* not in a fleet */
+    LIST(struct figure) figures;
+};
+
+/* A report. */
+struct member {
+    char *file;
+    char *host; /* the file's name, if the report has none */
+    char *label, *created, *tool, *driver;
+    enum verdict verdict;
+    text_list troubles; /* its own warnings and failures */
+    LIST(struct specimen) devices;
+    char *unreadable;      /* why; such a member gives way to a finding */
+    struct report *report; /* the whole of it, for a lab's pictures; no part of the format */
+};
+
+/* One test's figures over a group, where they were measured alike. */
+struct distribution {
+    char *test, *unit, *tool;
+    int64_t size_bytes;
+    int64_t count;
+    double min, lower_quartile, median, upper_quartile, max;
+    double deviation;        /* the median absolute one */
+    LIST(int64_t) histogram; /* equal bins from min to max */
+};
+
+struct group {
+    char *kind;
+    int64_t cards;
+    LIST(struct distribution) distributions;
+};
+
+struct comparison {
+    char *schema, *version, *label;
+    enum mode mode;
+    LIST(struct member) reports;
+    LIST(struct group) groups;
+    struct baseline baseline;
+    finding_list findings;
+    enum verdict verdict;
+};
+
+extern const struct record member_record, comparison_record;
+
+const struct figure *specimen_figure(const struct specimen *specimen, const char *test);
+void comparison_clear(struct comparison *comparison);
+
+#endif
