@@ -23,3 +23,9 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT GPUVET_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# Needs clang, and a build with -fsanitize=fuzzer-no-link among its flags.
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+  add_executable(fuzz_load fuzz/load.c)
+  target_link_libraries(fuzz_load PRIVATE gpuvet_core -fsanitize=fuzzer)
+endif()

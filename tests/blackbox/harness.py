@@ -74,6 +74,7 @@ class Lab:
 
     def __init__(self, folder):
         self.folder = folder
+        self.program = PROGRAM
         self.machine = Machine(folder / "empty")
         self.libraries = {"cuda": FAKES / "cuda", "hip": FAKES / "rocm6/lib"}
         (folder / "bin").mkdir()
