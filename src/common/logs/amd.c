@@ -1,0 +1,40 @@
+#include "logs/amd.h"
+
+/* HIP reports the memory controller's clock, so the transfers per clock depend on the memory. */
+enum memory { SHARED = 0, HBM2 = 2, HBM3 = 4, GDDR6 = 16 };
+
+static const struct {
+    const char *arch;
+    enum memory memory;
+} memory_rows[] = {
+    {"gfx900", HBM2},    {"gfx906", HBM2},    {"gfx908", HBM2},    {"gfx90a", HBM2},
+    {"gfx940", HBM3},    {"gfx941", HBM3},    {"gfx942", HBM3},    {"gfx1010", GDDR6},
+    {"gfx1012", GDDR6},  {"gfx1030", GDDR6},  {"gfx1031", GDDR6},  {"gfx1032", GDDR6},
+    {"gfx1034", GDDR6},  {"gfx1100", GDDR6},  {"gfx1101", GDDR6},  {"gfx1102", GDDR6},
+    {"gfx902", SHARED},  {"gfx909", SHARED},  {"gfx90c", SHARED},  {"gfx1033", SHARED},
+    {"gfx1035", SHARED}, {"gfx1036", SHARED}, {"gfx1103", SHARED}, {"gfx1150", SHARED},
+    {"gfx1151", SHARED}, {"gfx1152", SHARED},
+};
+
+void amd_count_units(struct device *device)
+{
+    json_t *properties = device->properties;
+    if (!text_starts(device->arch, "gfx1"))
+        return;
+    property_set(properties, PROP_COMPUTE_UNITS,
+                 2 * property_number(properties, PROP_COMPUTE_UNITS));
+    property_set(properties, PROP_THREADS_PER_UNIT,
+                 property_number(properties, PROP_THREADS_PER_UNIT) / 2);
+}
+
+void amd_describe_memory(struct device *device)
+{
+    for (size_t row = 0; row < COUNT_OF(memory_rows); row++) {
+        if (!text_equal(memory_rows[row].arch, device->arch))
+            continue;
+        if (memory_rows[row].memory == SHARED)
+            property_set(device->properties, PROP_INTEGRATED, true); /* Old runtimes deny it. */
+        else if (!property_flag(device->properties, PROP_INTEGRATED))
+            property_derive_pin_rate(device->properties, memory_rows[row].memory);
+    }
+}

@@ -1,0 +1,156 @@
+/* bandwidthTest, as tables and as CSV. */
+#include "logs/formats.h"
+
+#include <string.h>
+
+#define CARD_LINE "Device %d: %s"
+#define TABLE_LINE "%s Bandwidth, %d Device(s)*"
+
+static const struct sign signs[] = {
+    {"*[CUDA Bandwidth Test] - Starting*", SIGN_BANNER},
+    {"Running on...", SIGN_OWN},
+    {"Host to " TABLE_LINE, SIGN_OWN},
+    {"Device to " TABLE_LINE, SIGN_OWN},
+    {"bandwidthTest-*, Bandwidth =*", SIGN_OWN},
+    {CARD_LINE, SIGN_LIKELY},
+    {"!!!!!No devices found*", SIGN_ERROR},
+    {"Error: device is running in*", SIGN_ERROR},
+    {"Not enough memory ava*", SIGN_ERROR},
+    {"Invalid *mode - valid modes*", SIGN_ERROR},
+    {"Must specify a*", SIGN_ERROR},
+    {"Illegal argument -*", SIGN_ERROR},
+    CUDA_SAMPLE_SIGNS,
+    {NULL},
+};
+
+static const struct direction {
+    const char *title, *code;
+    const char *pinned_test, *pageable_test;
+} directions[] = {
+    {"Host to Device", "H2D", "h2d", "h2d_pageable"},
+    {"Device to Host", "D2H", "d2h", "d2h_pageable"},
+    {"Device to Device", "D2D", "d2d", "d2d"},
+};
+
+/* The old programs divide by 2^20 for a megabyte, and by 1024 for a millisecond. */
+static const double legacy_megabyte = 1024000, gigabyte = 1e9;
+
+/* What the lines above a figure say about it. */
+struct table {
+    const struct direction *direction;
+    double cards;
+    bool pinned, pageable, write_combined;
+    double unit; /* bytes a second; 0 until the heading of the columns */
+};
+
+static struct table open_table(const char *name, double cards)
+{
+    struct table table = {.cards = cards};
+    for (size_t i = 0; i < COUNT_OF(directions); i++) {
+        if (text_equal(name, directions[i].title) || text_starts(name, directions[i].code))
+            table.direction = &directions[i];
+    }
+    return table;
+}
+
+static void read_qualities(struct table *table, const char *line)
+{
+    table->pinned |= text_contains(line, "PINNED") || text_contains(line, "Pinned");
+    table->pageable |= text_contains(line, "PAGEABLE") || text_contains(line, "Paged");
+    table->write_combined |= text_contains(line, "Combined");
+    if (text_contains(line, "MB/s"))
+        table->unit = legacy_megabyte;
+    else if (text_contains(line, "GB/s"))
+        table->unit = gigabyte;
+}
+
+static void add(struct reading *reading, const struct table *table, int card, double size,
+                double rate)
+{
+    const struct direction *direction = table->direction;
+    const struct test *test =
+        test_find(table->pageable ? direction->pageable_test : direction->pinned_test);
+    bool over_link = test->path == PATH_LINK;
+    bool write_combined = over_link && table->pinned && table->write_combined;
+    bool summed = table->cards > 1;
+    if (size < 1 || table->cards < GREATER(reading->run.card_count, 1))
+        reading_refuse_row(reading);
+    else if (table->cards > MOST_CARDS)
+        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+    else if (over_link && table->pinned == table->pageable)
+        reading_refuse(reading, "a table does not say whether its memory is pinned or pageable");
+    else
+        reading_add(reading, (struct figure){
+                                 test, summed ? 0 : card, .summed = summed ? (int)table->cards : 0,
+                                 .second_choice = write_combined, .size = (int64_t)size,
+                                 .value = rate * (table->unit / gigabyte),
+                                 .note = write_combined ? "write-combined host memory" : NULL});
+}
+
+static void read_csv(struct reading *reading, const char *line, int card)
+{
+    const char *tail = strstr(line, ", Size =");
+    struct fields rate, counts;
+    struct table table = {0};
+    if (tail && scan(tail, ", Size = %d bytes, NumDevsUsed = %d*", &counts) &&
+        scan(line, "bandwidthTest-%s, Bandwidth = %f *", &rate) && rate.decimals > 0) {
+        table = open_table(rate.text.at, counts.numbers[1]);
+        read_qualities(&table, line);
+        if (table.direction && table.unit > 0) {
+            add(reading, &table, card, counts.numbers[0], rate.numbers[0]);
+            return;
+        }
+    }
+    reading_refuse_row(reading);
+}
+
+/* What may follow a figure: nothing, or words such as " <- too slow". */
+static bool is_remark(const char *rest)
+{
+    return !*rest || (*rest == ' ' && (rest[1] < '0' || rest[1] > '9'));
+}
+
+/* False if the line ends the table. Rows that a poster replaced with dots do not. */
+static bool read_row(struct reading *reading, const char *line, const struct table *table, int card)
+{
+    static const char *const damaged[] = {"%d *inf", "%d *nan", "%d %fe*"};
+    struct fields fields;
+    if (scan(line, "%d %f%s", &fields) && fields.decimals > 0 && is_remark(fields.text.at)) {
+        add(reading, table, card, fields.numbers[0], fields.numbers[1]);
+        return true;
+    }
+    bool has_letters = scan_has_letters(line);
+    bool is_row = !has_letters && *line >= '0' && *line <= '9';
+    for (size_t i = 0; i < COUNT_OF(damaged); i++)
+        is_row = is_row || scan(line, damaged[i], NULL);
+    if (is_row)
+        reading_refuse_row(reading);
+    return !has_letters;
+}
+
+static void read_log(struct reading *reading)
+{
+    struct table table = {0};
+    struct fields fields;
+    int ordinal = 0;
+    for (const char *line; (line = reading_next(reading)) != NULL;) {
+        if (scan(line, CARD_LINE, &fields)) {
+            struct log_card *card = reading_list_card(reading, fields.numbers[0]);
+            if (card) {
+                log_card_name(card, fields.text.at);
+                ordinal = card->ordinal;
+            }
+        } else if (scan(line, "bandwidthTest-*, Bandwidth =*", NULL)) {
+            read_csv(reading, line, ordinal);
+        } else if (scan(line, TABLE_LINE, &fields)) {
+            table = open_table(fields.text.at, fields.numbers[0]);
+            read_qualities(&table, line);
+        } else if (table.direction && table.unit == 0) {
+            read_qualities(&table, line);
+        } else if (table.direction && !read_row(reading, line, &table, ordinal)) {
+            table.direction = NULL;
+        }
+    }
+}
+
+const struct log_format bandwidth_test_format = {"bandwidthTest", VENDOR_NVIDIA, signs, read_log};

@@ -1,0 +1,87 @@
+/* The bandwidth program of Hygon's DTK. */
+#include "logs/formats.h"
+#include "logs/tables.h"
+
+#include <string.h>
+
+#define CARD_LINE "Device: deviceId %d, PciBusID %d Name=%s Mem=%fGB #CUs=%d Freq=%dMhz*"
+#define TABLE_LINE "HIP Bandwidth Test Type: %s =*"
+
+static const struct sign signs[] = {
+    {"Using * timing to calculate bandwidth", SIGN_BANNER},
+    {CARD_LINE, SIGN_OWN},
+    {"=*HIP Bandwidth Test Type:*", SIGN_OWN},
+    {"*hipError*", SIGN_ERROR},
+    {"error:*", SIGN_ERROR},
+    {NULL},
+};
+
+static const struct {
+    const char *type, *test;
+} types[] = {
+    {"H2D with host pinned", "h2d"},
+    {"D2H with host pinned", "d2h"},
+    {"H2D with host unpinned", "h2d_pageable"},
+    {"D2H with host unpinned", "d2h_pageable"},
+    {"H2D with host pageable", "h2d_pageable"},
+    {"D2H with host pageable", "d2h_pageable"},
+    {"D2D", "d2d"},
+};
+
+static const struct test *find_test(const char *type)
+{
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (text_equal(type, types[i].type))
+            return test_find(types[i].test);
+    }
+    return NULL;
+}
+
+static void describe(struct log_card *card, const struct fields *fields)
+{
+    json_t *properties = card->device.properties;
+    log_card_name(card, fields->text.at);
+    log_card_place(card, 0, fields->numbers[1], 0);
+    if (fields->numbers[2] < 1e6)
+        property_set(properties, PROP_MEMORY, (int64_t)(fields->numbers[2] * (double)GIB));
+    property_set(properties, PROP_COMPUTE_UNITS, (int64_t)fields->numbers[3]);
+    property_set(properties, PROP_CLOCK, (int64_t)fields->numbers[4] * 1000);
+}
+
+/* The program's source is not public, so the row's own time tells how it counted a local copy. */
+static double convert(const struct test *test, const struct size_row *row)
+{
+    double counted_bytes = row->rate * 1e3 * row->microseconds;
+    bool once = counted_bytes < 1.5 * (double)row->bytes;
+    return once ? row->rate * test->passes : row->rate;
+}
+
+static void read_log(struct reading *reading)
+{
+    const struct test *test = NULL;
+    bool in_table = false;
+    int ordinal = 0;
+    struct fields fields;
+    struct size_row row;
+    for (const char *line; (line = reading_next(reading)) != NULL;) {
+        if (in_table && table_read_size_row(reading, &row)) {
+            reading_add(reading, (struct figure){test, ordinal, .size = row.bytes,
+                                                 .value = convert(test, &row)});
+        } else if (scan(line, CARD_LINE, &fields)) {
+            struct log_card *card = reading_list_card(reading, fields.numbers[0]);
+            if (card) {
+                describe(card, &fields);
+                ordinal = card->ordinal;
+            }
+        } else if (scan(line + strspn(line, "= "), TABLE_LINE, &fields)) {
+            /* Nothing says whose figures they are when there are several cards. */
+            test = reading->run.card_count > 1 ? NULL : find_test(fields.text.at);
+            in_table = false;
+        } else if (scan_has_letters(line)) {
+            test = in_table ? NULL : test;
+            in_table = test && scan(line, SIZES_HEADING, NULL);
+        }
+    }
+}
+
+const struct log_format dtk_bandwidth_format = {"dtk-bandwidth", VENDOR_HYGON, signs, read_log};

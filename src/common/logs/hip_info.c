@@ -1,0 +1,178 @@
+/* hipInfo, which prints hipDeviceProp_t a member to a line. */
+#include "logs/amd.h"
+#include "logs/formats.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CARD_LINE "device# %d"
+
+static const struct sign signs[] = {
+    {"compiler: nvcc", SIGN_BANNER},
+    {CARD_LINE, SIGN_OWN},
+    {"checkHipErrors() HIP API error*", SIGN_LIKELY | SIGN_ERROR},
+    {"error: 'hipError*", SIGN_LIKELY | SIGN_ERROR},
+    {NULL},
+};
+
+static const struct row {
+    const char *pattern;
+    enum property property;
+    size_t scale;
+    size_t element, of; /* in an extent */
+} rows[] = {
+    {"multiProcessorCount: %d", PROP_COMPUTE_UNITS, 1},
+    {"maxThreadsPerMultiProcessor: %d", PROP_THREADS_PER_UNIT, 1},
+    {"clockRate: %f Mhz", PROP_CLOCK, 1000},
+    {"memoryClockRate: %f Mhz", PROP_MEMORY_CLOCK, 1000},
+    {"memoryBusWidth: %d", PROP_MEMORY_BUS, 1},
+    {"totalGlobalMem: %f GB", PROP_MEMORY, GIB},
+    {"totalConstMem: %d", PROP_CONSTANT_MEMORY, 1},
+    {"sharedMemPerBlock: %f KB", PROP_SHARED_PER_BLOCK, KIB},
+    {"maxSharedMemoryPerMultiProcessor: %f KB", PROP_SHARED_PER_UNIT, KIB},
+    {"canMapHostMemory: %d", PROP_MAPS_HOST_MEMORY, 1},
+    {"regsPerBlock: %d", PROP_REGISTERS_PER_BLOCK, 1},
+    {"warpSize: %d", PROP_WARP_SIZE, 1},
+    {"l2CacheSize: %d", PROP_L2, 1},
+    {"maxThreadsPerBlock: %d", PROP_THREADS_PER_BLOCK, 1},
+    {"concurrentKernels: %d", PROP_CONCURRENT_KERNELS, 1},
+    {"cooperativeLaunch: %d", PROP_COOPERATIVE_LAUNCH, 1},
+    {"isIntegrated: %d", PROP_INTEGRATED, 1},
+    {"maxTexture1D: %d", PROP_TEXTURE_1D, 1},
+    {"maxThreadsDim.x: %d", PROP_BLOCK_SIZE, 1, 0, 3},
+    {"maxThreadsDim.y: %d", PROP_BLOCK_SIZE, 1, 1, 3},
+    {"maxThreadsDim.z: %d", PROP_BLOCK_SIZE, 1, 2, 3},
+    {"maxGridSize.x: %d", PROP_GRID_SIZE, 1, 0, 3},
+    {"maxGridSize.y: %d", PROP_GRID_SIZE, 1, 1, 3},
+    {"maxGridSize.z: %d", PROP_GRID_SIZE, 1, 2, 3},
+    {"maxTexture2D.width: %d", PROP_TEXTURE_2D, 1, 0, 2},
+    {"maxTexture2D.height: %d", PROP_TEXTURE_2D, 1, 1, 2},
+    {"maxTexture3D.width: %d", PROP_TEXTURE_3D, 1, 0, 3},
+    {"maxTexture3D.height: %d", PROP_TEXTURE_3D, 1, 1, 3},
+    {"maxTexture3D.depth: %d", PROP_TEXTURE_3D, 1, 2, 3},
+};
+
+/* Numbers that mean something only with others. */
+enum loose { DOMAIN_ID, BUS_ID, DEVICE_ID, MAJOR, MINOR, LOOSE_COUNT };
+
+static const char *const loose_patterns[LOOSE_COUNT] = {
+    "pciDomainID: %d", "pciBusID: %d", "pciDeviceID: %d", "major: %d", "minor: %d"};
+
+/* The oldest DCUs are gfx906, like AMD's MI50; only their names tell. */
+static const char *const hygon_archs[] = {"gfx916", "gfx926", "gfx928", "gfx936", "gfx938"};
+
+/* One card's lines. */
+struct sheet {
+    struct log_card *card;
+    int64_t extents[PROP_COUNT][3];
+    double loose[LOOSE_COUNT];
+    bool has[LOOSE_COUNT];
+};
+
+static void store(struct sheet *sheet, const struct row *row, double number)
+{
+    json_t *properties = sheet->card->device.properties;
+    int64_t *values = sheet->extents[row->property];
+    double scaled = round(number * (double)row->scale);
+    values[row->element] = scaled < 1e18 ? (int64_t)scaled : 0;
+    if (row->of)
+        property_set_extent(properties, row->property, values, row->of);
+    else
+        property_set(properties, row->property, values[0]);
+}
+
+/* The line lists the cards that can, or cannot, reach this one. */
+static void read_peers(struct reading *reading, const struct log_card *card, const char *line)
+{
+    struct fields fields;
+    for (const char *at = strchr(line, '#'); at; at = strchr(at + 1, '#')) {
+        if (scan(at, "#%d*", &fields))
+            reading_access(reading, fields.numbers[0], card->ordinal, *line == 'p');
+    }
+}
+
+static void read_line(struct reading *reading, const char *line, struct sheet *sheet)
+{
+    json_t *properties = sheet->card->device.properties;
+    struct fields fields;
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (scan(line, row->pattern, &fields))
+            store(sheet, row, fields.numbers[0]);
+    }
+    for (size_t i = 0; i < LOOSE_COUNT; i++) {
+        if (scan(line, loose_patterns[i], &fields)) {
+            sheet->loose[i] = fields.numbers[0];
+            sheet->has[i] = true;
+        }
+    }
+    if (scan(line, "Name: %s", &fields) && !sheet->card->device.name)
+        log_card_name(sheet->card, fields.text.at);
+    else if (scan(line, "computeMode: %d", &fields))
+        property_set_compute_mode(properties, (int64_t)fields.numbers[0]);
+    else if (scan(line, "gcnArchName: %s", &fields))
+        property_set_text(properties, PROP_TARGET, fields.text.at);
+    else if (scan(line, "gcnArch: %d", &fields) && fields.numbers[0] > 0)
+        property_set_text(properties, PROP_TARGET, phrase_format("gfx%.0f", fields.numbers[0]).at);
+    else if (text_starts(line, "peers:") || text_starts(line, "non-peers:"))
+        read_peers(reading, sheet->card, line);
+}
+
+static void apply_arch(const struct sheet *sheet, struct device *device)
+{
+    const char *target = property_text(device->properties, PROP_TARGET);
+    if (target)
+        device->arch = text_format("%.*s", (int)strcspn(target, ":"), target);
+    for (size_t i = 0; i < COUNT_OF(hygon_archs); i++) {
+        if (text_equal(device->arch, hygon_archs[i]))
+            device->vendor = VENDOR_HYGON;
+    }
+    if (device->vendor != VENDOR_AMD)
+        return;
+    amd_count_units(device);
+    amd_describe_memory(device);
+    if (!target && (!sheet->has[MAJOR] || sheet->loose[MAJOR] >= 10)) {
+        /* They may be of work-group processors. */
+        property_forget(device->properties, PROP_COMPUTE_UNITS);
+        property_forget(device->properties, PROP_THREADS_PER_UNIT);
+    }
+}
+
+static void finish(struct reading *reading, const struct sheet *sheet)
+{
+    const double *loose = sheet->loose;
+    if (!sheet->card)
+        return;
+    struct device *device = &sheet->card->device;
+    if (sheet->has[BUS_ID] && sheet->has[DEVICE_ID] && json_object_size(device->properties) > 0)
+        log_card_place(sheet->card, loose[DOMAIN_ID], loose[BUS_ID], loose[DEVICE_ID]);
+    if (sheet->has[MAJOR] && sheet->has[MINOR])
+        property_set_text(device->properties, PROP_COMPUTE_CAPABILITY,
+                          phrase_format("%.0f.%.0f", loose[MAJOR], loose[MINOR]).at);
+    apply_arch(sheet, device);
+    reading->run.describes |= json_object_size(device->properties) > 0;
+}
+
+static void read_log(struct reading *reading)
+{
+    struct sheet sheet = {0};
+    struct fields fields;
+    bool on_cuda = false;
+    for (const char *line; (line = reading_next(reading)) != NULL;) {
+        if (reading->lines.open_ended) /* Most values have nothing after them to show their end. */
+            continue;
+        on_cuda = on_cuda || text_equal(line, "compiler: nvcc");
+        if (scan(line, CARD_LINE, &fields)) {
+            finish(reading, &sheet);
+            sheet = (struct sheet){reading_list_card(reading, fields.numbers[0])};
+            if (sheet.card && on_cuda)
+                sheet.card->device.vendor = VENDOR_NVIDIA;
+        } else if (sheet.card) {
+            read_line(reading, line, &sheet);
+        }
+    }
+    finish(reading, &sheet);
+}
+
+const struct log_format hip_info_format = {
+    "hipInfo", VENDOR_AMD, signs, read_log,
+    "it is hipInfo's log, but is cut short before any card's properties"};

@@ -1,0 +1,120 @@
+#include "logs/lines.h"
+
+#include <string.h>
+
+/* A numbered list has each label once, whereas a task of srun has its label on every line. */
+enum { LABELS = 256, LINES_OF_A_TASK = 4 };
+
+struct labels {
+    unsigned lines[LABELS];
+    unsigned tasks;
+};
+
+static const char digits[] = "0123456789";
+
+/* The bytes of the blank that starts here, or 0. */
+static size_t blank_length(const char *at)
+{
+    static const char *const wide[] = {"\xc2\xa0", "\xe2\x80\x87", "\xe2\x80\xaf", "\xe3\x80\x80",
+                                       "\xef\xbb\xbf" /* the mark of a file that was appended */};
+    if (at[0] == '>' && (at[1] == '-' || text_starts(at, ">>-")))
+        return strspn(at, ">-"); /* a tab, as vim lists it */
+    if (at[0] == '\033' && at[1] == '[') {
+        size_t length = 2 + strspn(at + 2, "0123456789;?");
+        return length + (at[length] >= '@');
+    }
+    for (size_t i = 0; (unsigned char)*at > 127 && i < COUNT_OF(wide); i++) {
+        if (text_starts(at, wide[i]))
+            return strlen(wide[i]);
+    }
+    return *at == '`' || ((unsigned char)*at <= ' ' && *at && *at != '\r' && *at != '\n');
+}
+
+/* Passes indentation, and the marks that quote a line or make it a comment. */
+static const char *skip_margin(const char *at)
+{
+    for (size_t length = 1; length; at += length)
+        length = *at == '>' || *at == '#' ? 1 : blank_length(at);
+    return at;
+}
+
+static const char *skip_label(const char *at, struct labels *labels)
+{
+    size_t length = strspn(at, digits);
+    if (length == 0 || at[length] != ':' ||
+        !(strchr("\r\n", at[length + 1]) || blank_length(at + length + 1)))
+        return at;
+    unsigned label = 0;
+    for (size_t i = 0; i < length; i++)
+        label = (10 * label + (unsigned)(at[i] - '0')) % LABELS;
+    labels->tasks += ++labels->lines[label] == LINES_OF_A_TASK;
+    return skip_margin(at + length + 1);
+}
+
+/* Copies up to the line's end, and gives that. */
+static const char *copy_words(const char *at, char **out)
+{
+    bool gap = false;
+    while (*at && *at != '\r' && *at != '\n') {
+        size_t blank = blank_length(at);
+        if (gap && !blank)
+            *(*out)++ = ' ';
+        if (!blank)
+            *(*out)++ = *at;
+        gap = blank > 0;
+        at += GREATER(blank, 1);
+    }
+    return at;
+}
+
+char *lines_open(struct lines *lines, const char *saved)
+{
+    struct labels labels = {0};
+    char *out = heap_resize(NULL, strlen(saved) + 1);
+    lines->rest = lines->text = out;
+    for (size_t count = 0; *saved; count++) {
+        if (count == MOST_LINES)
+            return text_format("it has over %d lines", MOST_LINES);
+        saved = copy_words(skip_label(skip_margin(saved), &labels), &out);
+        if (*saved)
+            *out++ = '\n';
+        saved += strspn(saved, "\r");
+        saved += *saved == '\n';
+    }
+    *out = '\0';
+    lines->number = 1;
+    if (labels.tasks > 1)
+        return text_copy("it mixes the lines of several tasks; give each a file, with "
+                         "srun --output '%N-%t.txt'");
+    return NULL;
+}
+
+bool lines_next(struct lines *lines)
+{
+    if (lines->again) {
+        lines->again = false;
+        return true;
+    }
+    const char *at = lines->rest;
+    if (lines->open_ended)
+        at += strcspn(at, "\n");
+    for (; *at == '\n'; at++)
+        lines->number++;
+
+    size_t length = 0;
+    for (; length < LONGEST_LINE && at[length] && at[length] != '\n'; length++)
+        lines->line[length] = at[length];
+    lines->line[length] = '\0';
+    lines->start = at;
+    lines->rest = at + length;
+    lines->open_ended = *lines->rest != '\n';
+    return length > 0;
+}
+
+void lines_skip_to(struct lines *lines, const char *place)
+{
+    for (const char *at = lines->start; at < place; at++)
+        lines->number += *at == '\n';
+    lines->rest = place;
+    lines->open_ended = false;
+}

@@ -1,0 +1,30 @@
+/*
+ * Matches a whole line against a pattern. sscanf would take "nan" and "-1", and overflow.
+ *
+ *   %d  a decimal integer     %f  the same, perhaps with decimals     %x  a hex integer
+ *   %b  Yes, No, Enabled or Disabled, as 1 or 0
+ *   %s  any text, kept        *   any text
+ *
+ * A space stands for one space or none, and a number has at most 15 digits. To keep the time
+ * linear, a pattern has only one %s or *, apart from a * at its end.
+ */
+#ifndef GPUVET_LOGS_SCAN_H
+#define GPUVET_LOGS_SCAN_H
+
+#include "base/text.h"
+
+enum { MOST_NUMBERS = 6 };
+
+struct fields {
+    double numbers[MOST_NUMBERS];
+    size_t count;
+    size_t decimals; /* of the last %f */
+    struct phrase text;
+};
+
+/* `fields` may be NULL, and means nothing after a mismatch. */
+bool scan(const char *line, const char *pattern, struct fields *fields);
+
+bool scan_has_letters(const char *line);
+
+#endif

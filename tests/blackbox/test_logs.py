@@ -1,0 +1,512 @@
+"""Other tools' logs, through `show --json`."""
+
+import csv
+import json
+import re
+import time
+
+import pytest
+from harness import BUILD, REPO, Report
+from pytest import approx
+
+LOGS = {path.stem: path.read_text() for path in sorted((REPO / "tests/logs").glob("*.txt"))}
+PUBLIC = REPO.parent / "shared/logs"
+QUERY, QUICK, NVB = LOGS["deviceQuery"], LOGS["bandwidthTest"], LOGS["nvbandwidth"]
+NVB_JSON, ROCM, HIP = LOGS["nvbandwidth-json"], LOGS["rocm-bandwidth-test"], LOGS["hipInfo"]
+NVB_HEAD = NVB[: NVB.index("Running")]
+MIB = 1 << 20
+
+
+def show(lab, log):
+    (lab.folder / "log.txt").write_bytes(log if isinstance(log, bytes) else log.encode())
+    return lab.run("show", "log.txt", "--json")
+
+
+def read(lab, log):
+    done = show(lab, log)
+    assert (done.returncode, done.stderr) == (0, "")
+    return Report(json.loads(done.stdout))
+
+
+def refusal(lab, log):
+    done = show(lab, log)
+    assert (done.returncode, done.stdout) == (2, "") and "log.txt" in done.stderr
+    return done.stderr
+
+
+def own(holder):
+    """The own results of a device or of a report, by test or by test and pair."""
+    results = [result for result in holder["results"] if not result.get("sweep")]
+    keys = [(r["test"], r["from"], r["to"]) if "from" in r else r["test"] for r in results]
+    assert len(set(keys)) == len(keys)
+    return dict(zip(keys, results))
+
+
+def figures(holder):
+    return {key: result["value"] for key, result in own(holder).items()}
+
+
+def series(holder):
+    return [(r.get("sweep", False), r.get("size_bytes"), r["value"]) for r in holder["results"]]
+
+
+def identities(report):
+    return [tuple(map(card.get, ["id", "vendor", "name", "pci"])) for card in report["devices"]]
+
+
+def without(log, *starts):
+    return "".join(line for line in log.splitlines(True) if not line.strip().startswith(starts))
+
+
+def test_device_query(lab):
+    report = read(lab, QUERY)
+    assert (report["schema"], report["source"]) == ("gpuvet/1", {"tool": "deviceQuery"})
+    assert (report["verdict"], report["host"]) == ("untested", {})
+    assert "version" in report and not {"command", "created"} & set(report)
+    assert identities(report) == [
+        ("cuda:0", "nvidia", "NVIDIA Example 20", "0001:1a:10.0"),
+        ("cuda:1", "nvidia", "NVIDIA Example 20", "0001:ab:10.0"),
+    ]
+    assert report.device()["arch"] == "sm_89"
+    assert report.device(1)["properties"]["peer_access"] == []
+    expected = {
+        "runtime_version": "12.6",
+        "compute_units": 40,
+        "cores_per_unit": 64,
+        "memory_bytes": 20971520000,
+        "clock_khz": 1710000,
+        "memory_pin_rate": 640,
+        "max_texture_2d": [2048, 1024],
+        "max_texture_3d": [512, 256, 128],
+        "copy_engines": 3,
+        "ecc": True,
+        "compute_preemption": False,
+        "compute_mode": "exclusive-process",
+        "peer_access": ["cuda:1"],
+    }
+    assert report.device()["properties"].items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    "old, new, unknown",
+    [
+        ("Host Memory:            No", "Host Memory: Yes", "memory_pin_rate"),
+        ("Example 20", "Example MIG 1g.5gb", "memory_pin_rate"),
+        ("Example 20", "A10-4Q", "memory_pin_rate"),
+        ("8000 Mhz", "0 Mhz", "memory_clock_khz"),
+        ("25165824 bytes", "zu bytes", "l2_bytes"),
+        ("25165824 bytes", "-25165824 bytes", "l2_bytes"),
+        ("20971520000 bytes", "9" * 20 + " bytes", "memory_bytes"),
+        ("  (040)", "MapSMtoCores for SM 8.9 is undefined.\n  (040)", "cores_per_unit"),
+    ],
+)
+def test_unknown_properties_are_absent(lab, old, new, unknown):
+    assert unknown not in read(lab, QUERY.replace(old, new)).device()["properties"]
+
+
+def test_bandwidth_test(lab):
+    card = read(lab, QUICK).device()
+    assert figures(card) == {"h2d": 24.5, "d2h": 26.1, "d2d": 1310.7}
+    assert own(card)["d2d"] == {
+        "test": "d2d",
+        "status": "ok",
+        "value": 1310.7,
+        "unit": "GB/s",
+        "counted": "read + write",
+        "size_bytes": 32000000,
+        "samples": [1310.7],
+        "verified": False,
+    }
+    pageable = read(lab, QUICK.replace("PINNED", "PAGEABLE")).device()
+    assert figures(pageable) == {"h2d_pageable": 24.5, "d2h_pageable": 26.1, "d2d": 1310.7}
+    card = read(lab, LOGS["bandwidthTest-csv"]).device()
+    assert figures(card) == {"h2d_pageable": 11.5, "d2h_pageable": 10.2, "d2d": 640.3}
+
+
+def test_legacy_megabytes_in_a_series(lab):
+    log = LOGS["bandwidthTest-legacy"]
+    points = [(True, MIB, 5.12), (True, 2 * MIB, 12.8), (True, 3 * MIB, 10.24)]
+    assert series(read(lab, log).device()) == [(False, 3 * MIB, 10.24), *points]
+    assert series(read(lab, log.replace("5000.0", "0.0")).device())[1:] == points[1:]
+    card = read(lab, LOGS["bandwidthTest-csv"].replace("11.5 GB/s", "5000.0 MB/s")).device()
+    assert figures(card)["h2d_pageable"] == 5.12
+
+
+def test_write_combined_is_never_mixed_with_pinned(lab):
+    log = QUICK.replace("   Transfer", " Write-Combined Memory Writes are Enabled   Transfer")
+    log = log.replace("24.5", "20.5")
+    assert own(read(lab, log).device())["h2d"]["notes"] == ["write-combined host memory"]
+    assert own(read(lab, log + QUICK).device())["h2d"]["samples"] == [24.5]
+
+
+def test_a_sum_belongs_to_no_card(lab):
+    log = QUICK.replace(" Quick", " Device 1: NVIDIA Example 20\n Quick").replace(", 1 D", ", 2 D")
+    report = read(lab, log)
+    assert [card["results"] for card in report["devices"]] == [[], []]
+    assert figures(report) == {"h2d": 24.5, "d2h": 26.1, "d2d": 1310.7}
+    assert "sum of 2 cards" in own(report)["h2d"]["counted"]
+
+
+def test_nvbandwidth(lab):
+    report = read(lab, NVB)
+    assert report["source"] == {"tool": "nvbandwidth", "version": "v0.8"}
+    assert report["host"] == {"name": "node07"}
+    card = report.device(1)
+    assert card["pci"] == "0001:ab:10.0"
+    assert card["properties"] == {"driver_version": "561.12.03", "runtime_version": "12.6"}
+    assert figures(card) == dict(
+        h2d=24.22, d2h=23.44, bidir=37.75, d2d=641, h2d_kernel=22.02, d2h_kernel=23.02
+    )
+    assert own(card)["bidir"]["parts"] == [
+        {"test": "h2d", "value": 19.25},
+        {"test": "d2h", "value": 18.5},
+    ]
+    assert figures(report) == {
+        "all_h2d": 23.75,
+        "all_d2h": 27.75,
+        ("p2p", "cuda:0", "cuda:1"): 301.1,
+        ("p2p", "cuda:1", "cuda:0"): 310.1,
+        ("p2p_bidir", "cuda:0", "cuda:1"): 510,
+        ("p2p_bidir", "cuda:1", "cuda:0"): 512,
+    }
+    assert own(report)["all_d2h"]["parts"] == [
+        {"test": "d2h", "device": "cuda:0", "value": 14.25},
+        {"test": "d2h", "device": "cuda:1", "value": 13.5},
+    ]
+    assert read(lab, "MPI version: 4.1\n" + NVB_JSON) == report
+    assert read(lab, json.dumps(json.loads(NVB_JSON))) == report
+
+
+def test_nvbandwidth_with_some_of_its_tests(lab):
+    report = read(lab, NVB.replace("device_to_device_memcpy_write_ce", "one_to_all_write_ce"))
+    assert figures(report)["p2p", "cuda:1", "cuda:0"] == 210.1  # Row 0 reads from column 1.
+    half = NVB.replace("device_to_host_bidirectional", "all_to_host_bidirectional")
+    assert "bidir" not in figures(read(lab, half).device())
+    nameless = read(lab, without(NVB, "Device ", "node07"))
+    assert identities(nameless) == [(f"cuda:{i}", "nvidia", None, None) for i in range(2)]
+
+
+def test_nvbandwidth_over_several_hosts(lab):
+    log = re.sub(r"Device (\d):", r"Process \1 (node\1): device 0:", NVB)
+    report = read(lab, log.replace("Running device_to_d", "Running multinode_device_to_d"))
+    assert report["host"] == {} and identities(report) == identities(read(lab, NVB))
+    assert figures(report)["p2p", "cuda:0", "cuda:1"] == 301.1
+
+
+def test_rocm_bandwidth_test(lab):
+    report = read(lab, ROCM)
+    assert report["source"] == {"tool": "rocm-bandwidth-test", "version": "2.6.0"}
+    assert identities(report) == [
+        ("hip:0", "amd", "AMD Example 64", "0000:2c:00.0"),
+        ("hip:1", "amd", "AMD Example 64", "0000:a3:00.0"),
+    ]
+    uuids = [card["properties"].get("uuid") for card in report["devices"]]
+    assert uuids == ["GPU-0123456789abcdef", None]
+    assert figures(report.device(0)) == dict(h2d=27.125, d2h=28.25, bidir=48.5, d2d=1020.5)
+    assert figures(report.device(1)) == dict(h2d=26.125, d2h=25.25, bidir=47.5, d2d=1010.5)
+    assert own(report.device())["bidir"]["size_bytes"] == 64 * MIB
+    assert figures(report) == {
+        ("p2p", "hip:0", "hip:1"): 41.125,
+        ("p2p", "hip:1", "hip:0"): 42.125,
+        ("p2p_bidir", "hip:0", "hip:1"): 80.25,
+        ("p2p_bidir", "hip:1", "hip:0"): 80.25,
+    }
+
+
+def test_rocm_bandwidth_test_of_one_pair(lab):
+    log = LOGS["rocm-bandwidth-test-pair"]
+    card = read(lab, log).device()
+    assert figures(card) == {"d2h": 27.5}
+    assert series(card)[1:] == [(True, 1024, 0.25), (True, 512 * MIB, 27.5)]
+    assert [card["id"] for card in read(lab, ROCM + log)["devices"]][2:] == ["hip:0#2"]
+    assert "no figure" in refusal(lab, log.replace("-s 4 -d 0", "-k 4,0,5,0"))
+
+
+def test_hip_info(lab):
+    report = read(lab, HIP)
+    assert identities(report)[0] == ("hip:0", "amd", "AMD Example 16", "0000:2c:00.0")
+    assert report.device()["arch"] == "gfx1100"
+    expected = {
+        "target": "gfx1100:xnack-",
+        "compute_units": 60,
+        "max_threads_per_unit": 1024,
+        "clock_khz": 2400500,
+        "memory_bytes": 16128 * MIB,
+        "memory_pin_rate": 512,
+        "shared_bytes_per_block": 65536,
+        "max_block_size": [1024, 512, 256],
+        "compute_mode": "default",
+        "peer_access": [],
+    }
+    assert report.device()["properties"].items() >= expected.items()
+    integrated = report.device(1)["properties"]
+    assert integrated["peer_access"] == ["hip:0"] and "memory_pin_rate" not in integrated
+
+    dcu = read(lab, HIP.replace("gfx1100", "gfx928").replace("AMD ", "")).device()
+    assert (dcu["vendor"], dcu["properties"]["compute_units"]) == ("hygon", 30)
+    assert "memory_pin_rate" not in dcu["properties"]
+
+
+def test_dtk_bandwidth(lab):
+    log = LOGS["dtk-bandwidth"]
+    report = read(lab, log)
+    assert identities(report) == [("hip:1", "hygon", "Example DCU", "0000:4a:00.0")]
+    card = report.device()
+    assert card["properties"] == dict(memory_bytes=32 << 30, compute_units=96, clock_khz=1400000)
+    assert series(card) == [
+        (False, 2048 * MIB, 28.125),
+        (True, 64, 0.005),
+        (True, 2 * MIB, 21.5),
+        (True, 2048 * MIB, 28.125),
+        (False, 1024 * MIB, 820.5),
+    ]
+    assert figures(read(lab, log.replace("410.250", "820.500")).device())["d2d"] == 820.5
+
+
+def test_runs_of_several_tools_merge(lab):
+    report = read(lab, QUERY + QUICK + QUICK.replace("24.5", "3.5") + QUICK.replace("24.5", "25.5"))
+    assert report["source"]["tool"] == "deviceQuery, bandwidthTest"
+    assert identities(report) == identities(read(lab, QUERY))
+    results = own(report.device())
+    assert (results["h2d"]["value"], results["h2d"]["samples"]) == (24.5, [24.5, 3.5, 25.5])
+    assert [test for test in results if results[test].get("in_cache")] == ["d2d"]
+
+    card = read(lab, NVB_JSON + QUICK + NVB).device()
+    assert series(card)[:2] == [(False, None, 25.11), (True, 32000000, 24.5)]
+    assert own(card)["bidir"]["samples"] == [41.75, 41.75]
+
+
+@pytest.mark.parametrize(
+    "log, old, new",
+    [(QUICK, "Example 20", "Example 30"), (NVB, "node07", "node08"), (NVB, ":1a:", ":1b:")],
+    ids=["name", "host", "address"],
+)
+def test_another_card_under_the_same_id_stays_apart(lab, log, old, new):
+    report = read(lab, log + log.replace(old, new) + log)
+    cards = {card["id"]: card for card in report["devices"]}
+    assert [len(own(cards[id])["h2d"]["samples"]) for id in ["cuda:0", "cuda:0#2"]] == [2, 1]
+
+
+def test_runs_whose_banners_were_trimmed(lab):
+    for log, start in [(QUERY, "Device 0"), (QUICK, "Device 0"), (HIP, "device#")]:
+        trimmed = without(start + log.split(start, 1)[1], "Result")
+        assert read(lab, 2 * trimmed) == read(lab, 2 * log)
+    card = read(lab, QUICK.split("24.5")[1]).device()
+    assert figures(card) == {"d2h": 26.1, "d2d": 1310.7} and "name" not in card
+
+
+VALIDATION = "Data Path Validation\n\nD/D 0 1 2 3\n\n0 N/A N/A PASS PASS\n\n"
+FAILURES = [
+    (QUERY.split("Detected")[0], "cudaGetDeviceCount returned 3\n-> no start\nResult = FAIL"),
+    (QUERY.split("Detected")[0], "There are no available device(s) that support CUDA"),
+    (QUICK.split(" Device to Host")[0], 'CUDA error at a.cu:1 code=2(cudaErrorX) "cudaMalloc()"'),
+    (QUICK.split(" Device to Host")[0], "Segmentation fault (core dumped)"),
+    (NVB_HEAD, "[CUDA_ERROR_X] no luck in expression cuInit(0) in int main() : a.cpp:1"),
+    ("....", "HSA Error Found! In file: a.cpp; At line: 1\nError: HSA_STATUS_ERROR: no luck"),
+    ("", 'checkHipErrors() HIP API error = 0100 "no luck" from file <a.cpp>, line 1.'),
+]
+
+
+@pytest.mark.parametrize("start, error", FAILURES, ids=range(len(FAILURES)))
+def test_a_failed_run_gives_its_error(lab, start, error):
+    for after in ["", QUICK]:
+        report = read(lab, f"{start}\n{error}\n{after}")
+        assert (report["verdict"], report.found) == ("fail", [("device-error", "fail")])
+        assert report.evidence("device-error") == error
+
+
+def test_a_failed_check_of_the_data(lab):
+    assertion = "ASSERT in expression h_errorFlag == 0 in void check() : a.cpp:1"
+    for log, error in [
+        (NVB_HEAD + " Invalid value when checking the pattern at 0x10\n", "pattern at 0x10"),
+        (json.dumps({"nvbandwidth": {"error": assertion + "\n"}}), assertion),
+        (ROCM.split("Unidirectional")[0] + VALIDATION + "2 PASS PASS N/A FAIL\n", "N/A FAIL"),
+    ]:
+        report = read(lab, log)
+        assert report["verdict"] == "fail" and report.evidence("data-corrupt").endswith(error)
+
+
+def test_another_programs_error_after_a_run_is_not_its_own(lab):
+    assert read(lab, QUICK + "$ ./nbody\nCUDA error at a.cu:1 code=2\n") == read(lab, QUICK)
+
+
+def each_line(prefix="", suffix=""):
+    return lambda log: "".join(f"{prefix}{line}{suffix}\n" for line in log.splitlines())
+
+
+SAVED = {
+    "crlf": each_line(suffix="\r"),
+    "double-spaced": each_line(suffix="\r\r\n"),
+    "bom": lambda log: "\ufeff" + log,
+    "utf-16-le": lambda log: ("\ufeff" + log.replace("\n", "\r\n")).encode("utf-16-le"),
+    "utf-16-be": lambda log: ("\ufeff" + log).encode("utf-16-be"),
+    "indented": each_line("    ", "  \t"),
+    "unindented": lambda log: re.sub(r"(?m)^\s+", "", log),
+    "quoted": each_line("> > "),
+    "srun": each_line(" 0: "),
+    "coloured": each_line("\x1b[32m", "\x1b[0m"),
+    "spaces": str.expandtabs,
+    "vim": lambda log: re.sub(r"(?<=[\d)])\t+", ">>--->---", log),
+    "non-breaking": lambda log: log.replace("  ", "\xa0 "),
+    "fenced": lambda log: f"Is 12.5 normal?\n1: yes\n2: no\n```\n{log}```\n2 cards, 4 GB each\n",
+    "prompts": lambda log: b"caf\xe9@node:~$ ./run -b 64\n" + log.encode() + b"caf\xe9@node:~$ ",
+    "no-final-newline": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_as_people_save_them(lab, name):
+    clean = read(lab, LOGS[name])
+    for how, save in SAVED.items():
+        assert read(lab, save(LOGS[name])) == clean, how
+
+
+def test_a_remark_at_the_end_of_a_line(lab):
+    for log, end in [(QUICK, "24.5"), (LOGS["bandwidthTest-csv"], "Used = 1"), (ROCM, "GB/s")]:
+        assert read(lab, log.replace(end, end + "   <- is this slow?")) == read(lab, log)
+
+
+def facts(report):
+    """Every figure and property, in a form that leaves out which size is the largest."""
+    found = set()
+    for holder in [report, *report["devices"]]:
+        id = holder.get("id")
+        found |= {(id, key, str(value)) for key, value in holder.get("properties", {}).items()}
+        found |= {(id, key, holder[key]) for key in ["name", "arch", "pci"] if key in holder}
+        for result in holder["results"]:
+            found.add((id, *map(result.get, ["test", "from", "size_bytes", "value"])))
+    return found
+
+
+@pytest.mark.parametrize(
+    "name, marks",
+    [
+        ("deviceQuery", ["Warp size:" + 37 * " " + "32\n", "26 / 16\n", "(GPU1) : Yes\n"]),
+        ("bandwidthTest", ["32000000\t\t\t24.5\n", "1310.7\n"]),
+        ("bandwidthTest-csv", ["10.2 GB/s", "32000000 bytes"]),
+        ("nvbandwidth", ["25.11     24.22\n", "12.25     11.50\n"]),
+        ("nvbandwidth-json", ['"24.22" ]']),
+        ("rocm-bandwidth-test", ["19.500\n\n", "1010.500\n"]),
+        ("hipInfo", [" 44\n", " 30\n", " 256\n", "gfx1100:"]),
+        ("dtk-bandwidth", ["28.125", "410.250"]),
+    ],
+)
+def test_a_log_cut_short_gives_no_wrong_figure(lab, name, marks):
+    log = LOGS[name]
+    whole = facts(read(lab, log))
+    for mark in marks:
+        end = log.index(mark) + len(mark)
+        for cut in range(end - min(len(mark), 16), end + 1):
+            done = show(lab, log[:cut])
+            if done.returncode == 0:
+                assert facts(json.loads(done.stdout)) <= whole, log[:cut]
+            else:
+                assert done.returncode == 2 and "cut short" in done.stderr
+
+
+@pytest.mark.parametrize("figure", ["nan", "inf", "-24.5", "1e999", "9" * 400 + ".0", "24,5", "24"])
+def test_a_damaged_figure_is_refused(lab, figure):
+    assert "at line 10 of bandwidthTest's log" in refusal(lab, QUICK.replace("24.5", figure))
+    assert "at line 15 of nvbandwidth's log" in refusal(lab, NVB.replace("25.11", figure))
+    if figure != "24":
+        assert "damaged" in refusal(lab, NVB_JSON.replace("25.11", figure))
+
+
+def test_what_is_not_read_is_refused_with_the_reason(lab):
+    rocminfo = "ROCk module is loaded\n=====\nHSA System Attributes\n=====\n"
+    assert "rocminfo" in refusal(lab, rocminfo)
+    assert read(lab, rocminfo + HIP) == read(lab, HIP)
+    assert "not a gpuvet report, nor a log" in refusal(lab, "Dear all,\nDevice 0: the toaster\n")
+    assert "bandwidthTest's log, but is cut short" in refusal(lab, QUICK.split(" Host to")[0])
+    assert "nvbandwidth's log, but is cut short" in refusal(lab, NVB_HEAD)
+    assert "several tasks" in refusal(lab, each_line("0: ")(QUICK) + each_line("1: ")(QUICK))
+
+
+TABLE = QUICK.split("   32000000")[0]
+HUGE = {
+    "over 1000000 lines": lambda: "\n" * 2000000 + QUICK,
+    "over 10000 runs": lambda: "[CUDA Bandwidth Test] - Starting...\n" * 20000,
+    "over 100000 figures": lambda: TABLE + "1 1.0\n" * 200000,
+    "over 128 devices": lambda: "".join(QUICK.replace("Example", str(i)) for i in range(200)),
+    "128 devices, at line 14": lambda: NVB.replace(
+        "0         1", " ".join(map(str, range(200))), 1
+    ),
+    "over 4 MiB": lambda: '{"nvbandwidth": [' + '"' + "a" * (5 * MIB),
+    "depth": lambda: '{"nvbandwidth": ' + "[" * 100000,
+    "not a gpuvet report": lambda: "Device 0: " + "(0:" * MIB,
+}
+
+
+@pytest.mark.parametrize("reason", HUGE)
+def test_limits(lab, reason):
+    log, start = HUGE[reason](), time.monotonic()
+    assert reason in refusal(lab, log)
+    assert time.monotonic() - start < 10
+
+
+def face(lab, name, *arguments):
+    return lab.run(*arguments, program=[BUILD / name]).stdout
+
+
+def test_our_device_query_reads_back(lab):
+    lab.cuda(2)
+    cards = lab.report("query")["devices"]
+    read_back = read(lab, face(lab, "deviceQuery"))["devices"]
+    for card, again in zip(cards, read_back, strict=True):
+        assert all(card[key] == again[key] for key in ["id", "vendor", "name", "arch", "pci"])
+        assert len(again["properties"]) > 30
+        for key, value in again["properties"].items():
+            assert card["properties"][key] == value, key
+
+
+@pytest.mark.parametrize("form", [[], ["--csv"]])
+def test_our_bandwidth_test_reads_back(lab, form):
+    lab.hip("dtk", 2, free=1 << 30, h2d=[25, 12], d2h=[26, 13], memory_rate=700)
+    sizes = "--mode=range --start=1000000 --end=2000000 --increment=1000000".split()
+    log = face(lab, "deviceQuery") + face(lab, "bandwidthTest", "--device=1", *sizes, *form)
+    report = read(lab, log)
+    card = report.device(1)
+    assert (card["id"], card["vendor"], len(card["results"])) == ("hip:1", "hygon", 9)
+    assert "memory_pin_rate" not in card["properties"]
+    assert figures(card) == approx({"h2d": 12, "d2h": 13, "d2d": 700}, rel=0.05)
+
+
+def indexed_figures(cell):
+    """The figures in a cell of INDEX.tsv, in GB/s."""
+    numbers = re.findall(r"\d+\.\d+", re.sub(r"\(.*?\)", "", cell))
+    scale = (0.001024 if "MB/s" in cell else 1) * (2 if "counted once" in cell else 1)
+    return [float(number) * scale for number in numbers]
+
+
+def check_public_log(lab, row):
+    log = (PUBLIC / row["file"]).read_bytes()
+    if row["tool"] == "rocminfo":
+        assert "rocminfo" in refusal(lab, log)
+        return
+    report = read(lab, log)
+    cards = report["devices"]
+    assert report["source"]["tool"] == row["tool"].removesuffix("-json")
+    assert len(cards) == int(row["device_count"])
+    names = {None if name[0] == "(" else name for name in row["device_names"].split("; ")}
+    assert {card.get("name") for card in cards} == names - {"-"}
+    failed = re.search("fail|bad-data", row["file"])
+    assert report["verdict"] == ("fail" if failed else "untested")
+
+    results = [result for holder in [*cards, report] for result in own(holder).values()]
+    for column in ["H2D", "D2H", "D2D"]:
+        cell, test = row[column], column.lower()
+        if cell.startswith("peer"):
+            values = [result["value"] for result in results if result["test"] == "p2p"]
+            assert [min(values), max(values)] == indexed_figures(cell)
+            continue
+        tests = [f"{test}_kernel"] if "SM copy" in cell else [test, f"{test}_pageable"]
+        values = [result["value"] for result in results if result["test"] in tests]
+        assert values == approx(indexed_figures(cell), rel=1e-5)
+
+
+@pytest.mark.skipif(not PUBLIC.exists(), reason="there is no collection of real logs")
+def test_real_logs(lab):
+    lines = (PUBLIC / "INDEX.tsv").read_text().splitlines()
+    for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
+        print(row["file"])
+        check_public_log(lab, row)
