@@ -34,14 +34,7 @@ include(cmake/kernels.cmake)
 add_executable(gpuvet src/main.c)
 target_link_libraries(gpuvet PRIVATE gpuvet_core)
 
-install(TARGETS gpuvet RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-foreach(face deviceQuery bandwidthTest)
-  add_custom_command(TARGET gpuvet POST_BUILD
-                     COMMAND ${CMAKE_COMMAND} -E create_symlink gpuvet ${PROJECT_BINARY_DIR}/${face})
-  install(FILES ${PROJECT_BINARY_DIR}/${face} DESTINATION ${CMAKE_INSTALL_BINDIR})
-endforeach()
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+include(cmake/install.cmake)
 
 if(GPUVET_TESTS)
   enable_testing()

@@ -5,8 +5,10 @@
  */
 #include "hip/runtime.h"
 
+#include "report/amd.h"
 #include "report/pcie.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MEMBER_ID(member, type, count, old_offset, r0600_offset) MEMBER_##member,
@@ -158,6 +160,16 @@ static void describe_uuid(int ordinal, json_t *properties)
         property_set_text(properties, PROP_UUID, phrase_format("GPU-%s", digits).at);
 }
 
+static void apply_amd_facts(struct device *device)
+{
+    const char *paired = getenv("GPU_ENABLE_WGP_MODE");
+    if (!text_equal(paired, "0") && !text_equal(paired, "false"))
+        amd_count_units(device);
+    /* Under the override the target is whatever the user said, and tells nothing of the memory. */
+    if (!getenv("HSA_OVERRIDE_GFX_VERSION"))
+        amd_describe_memory(device);
+}
+
 enum status hip_describe(int ordinal, struct device *device)
 {
     char name[256] = "", pci[32] = "";
@@ -180,7 +192,7 @@ enum status hip_describe(int ordinal, struct device *device)
     if (filled && is_believable(&sheet, device)) {
         describe_from(&sheet, device);
         if (device->vendor == VENDOR_AMD)
-            hip_apply_amd_facts(device);
+            apply_amd_facts(device);
     }
     return STATUS_OK;
 }

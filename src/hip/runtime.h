@@ -46,9 +46,6 @@ enum status hip_describe(int ordinal, struct device *device);
 enum status hip_can_reach(int ordinal, int peer, bool *can);
 int hip_fabric(int ordinal, int peer);
 
-/* Corrects an AMD device's properties by what is known of its architecture. */
-void hip_apply_amd_facts(struct device *device);
-
 extern const struct catalog hip_catalog;
 extern const char *const hip_kernel_sources[], *const hip_toolkit_sources[];
 enum status hip_build_kernels(const struct kernel_order *order, struct text *image);

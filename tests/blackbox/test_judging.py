@@ -186,10 +186,16 @@ def test_only_usable_gpus_are_counted(lab):
 
 
 def test_the_docs_list_every_finding():
-    source = "".join(path.read_text() for path in (REPO / "src/common/judge").glob("*.c"))
-    raised = r'(?:(?:finding_add|accuse)\(\s*\w+,\s*|\] =\s*\{(?:[\d.]+, )?)"([a-z-]+)"'
-    ids = set(re.findall(raised, source))
-    documented = re.findall(r"^\| `([a-z-]+)` \|", (REPO / "docs/findings.md").read_text(), re.M)
+    files = [
+        path for layer in ("judge", "compare") for path in REPO.glob(f"src/common/{layer}/*.c")
+    ]
+    before = [r"(?:finding_add|finding_for|accuse)\(\s*\w+,\s*", r"\] =\s*\{(?:[\d.]+, )?"]
+    raised = "(?:" + "|".join([*before, r'\{(?="\w+-differs)']) + ')"([a-z-]+)"'
+    ids = set(re.findall(raised, "".join(path.read_text() for path in files)))
+    tables = (REPO / "docs/findings.md").read_text() + (REPO / "docs/compare.md").read_text().split(
+        "## Findings"
+    )[1].split("##")[0]
+    documented = re.findall(r"`([a-z-]+)`", " ".join(re.findall(r"^\| (`.*?) \|", tables, re.M)))
     assert {"link-slow", "driver-hang", "uvm-stale"} < ids and ids == set(documented)
 
 

@@ -147,7 +147,9 @@ def test_a_slow_pair_or_card_is_measured_twice_and_named(lab, faults, culprit, s
 def test_slow_neighbours_are_found_though_few_pairs_are_as_near(lab):
     lab.use("eight-cards")
     lab.cuda(4, pci=ADDRESSES[:4], peer_rate=40, peer_fault=["slow 1", "slow 0", ""])
-    assert lab.report("--test", "p2p").found == [("slow-peer", "warn")]
+    assert lab.report("--test", "p2p", "--device", ",".join(ADDRESSES[:4])).found == [
+        ("slow-peer", "warn")
+    ]
 
 
 def test_a_card_outside_the_fabric_is_only_mentioned(lab):

@@ -39,10 +39,9 @@ static const char *find_json(const char *text)
         line += strspn(line, " \t\r\n");
         if (*line != '{')
             continue;
-        const char *key = line + 1 + strspn(line + 1, " \t\r\n");
         bool alone = line == text + strspn(text, " \t\r\n");
-        return text_starts(key, "\"nvbandwidth\"") || !(alone || strstr(line, schema_key)) ? NULL
-                                                                                           : line;
+        return strstr(line, schema_key) || (alone && !strstr(line, "\"nvbandwidth\"")) ? line
+                                                                                       : NULL;
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "logs/amd.h"
+#include "report/amd.h"
 
 /* HIP reports the memory controller's clock, so the transfers per clock depend on the memory. */
 enum memory { SHARED = 0, HBM2 = 2, HBM3 = 4, GDDR6 = 16 };
@@ -29,6 +29,10 @@ void amd_count_units(struct device *device)
 
 void amd_describe_memory(struct device *device)
 {
+    /* It has MI300X's target, and before ROCm 6.2 the runtime denies that its memory is the host's.
+     */
+    if (text_contains(device->name, "MI300A"))
+        property_set(device->properties, PROP_INTEGRATED, true);
     for (size_t row = 0; row < COUNT_OF(memory_rows); row++) {
         if (!text_equal(memory_rows[row].arch, device->arch))
             continue;

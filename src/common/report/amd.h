@@ -1,6 +1,9 @@
-/* What HIP's numbers mean on each AMD architecture, whatever the reader's own environment. */
-#ifndef GPUVET_LOGS_AMD_H
-#define GPUVET_LOGS_AMD_H
+/*
+ * What HIP's numbers mean on each AMD architecture. None of it is for a DCU: no source confirms any
+ * DCU's memory factor, and a wrong pin rate would condemn a good card.
+ */
+#ifndef GPUVET_REPORT_AMD_H
+#define GPUVET_REPORT_AMD_H
 
 #include "report/report.h"
 
