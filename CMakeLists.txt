@@ -10,30 +10,35 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/jansson.cmake)
-find_package(Threads REQUIRED)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
-                    -Wno-missing-field-initializers -Wno-missing-braces
-                    $<$<BOOL:${GPUVET_WERROR}>:-Werror>)
+if(MSVC)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+  add_compile_options(/W3 /utf-8 $<$<BOOL:${GPUVET_WERROR}>:/WX>)
+else()
+  add_compile_definitions(_GNU_SOURCE)
+  set(warnings -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+               -Wno-missing-field-initializers -Wno-missing-braces
+               $<$<BOOL:${GPUVET_WERROR}>:-Werror>)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+endif()
 
-file(GLOB sources CONFIGURE_DEPENDS
-     src/common/*/*.c src/common/os/posix/*.c src/cuda/*.c src/hip/*.c src/cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/common/*/*.c src/cuda/*.c src/hip/*.c src/cpu/*.c)
 list(FILTER sources EXCLUDE REGEX "/loops_avx[0-9]+\\.c$")
 
 # Everything but main(), so that the unit tests can link it.
 add_library(gpuvet_core STATIC src/backends.c ${sources})
 target_include_directories(gpuvet_core PUBLIC src src/common)
 target_compile_definitions(gpuvet_core PUBLIC GPUVET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpuvet_core PUBLIC gpuvet_jansson Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(gpuvet_core PUBLIC gpuvet_jansson)
 include(cmake/cpu.cmake)
 include(cmake/kernels.cmake)
 
 add_executable(gpuvet src/main.c)
 target_link_libraries(gpuvet PRIVATE gpuvet_core)
 
+include(cmake/platform.cmake)
 include(cmake/install.cmake)
 
 if(GPUVET_TESTS)

@@ -13,5 +13,8 @@ function(gpuvet_add_loops name feature)
   endif()
 endfunction()
 
-gpuvet_add_loops(avx2 avx2)
-gpuvet_add_loops(avx512 avx512f)
+# MinGW's gcc does not align the stack for wide vectors, and MSVC has no such check of the processor.
+if(NOT WIN32)
+  gpuvet_add_loops(avx2 avx2)
+  gpuvet_add_loops(avx512 avx512f)
+endif()

@@ -1,11 +1,14 @@
+add_subdirectory(fakes)
+if(WIN32)
+  return() # tests/wine runs the black-box tests on this build.
+endif()
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 find_program(PYTEST NAMES pytest-3 pytest py.test)
 if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY OR NOT PYTEST)
   message(FATAL_ERROR "The tests need cmocka and pytest, which scripts/test installs.")
 endif()
-
-add_subdirectory(fakes)
 
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS units)

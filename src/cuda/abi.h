@@ -56,6 +56,7 @@ typedef struct CUuuid_st *cuda_uuid; /* 16 bytes */
     X(REQUIRED, cuda_result, cuMemcpyDtoDAsync_v2, \
       (cuda_address, cuda_address, size_t, cuda_stream)) \
     X(REQUIRED, cuda_result, cuStreamCreate, (cuda_stream *, unsigned)) \
+    X(OPTIONAL, cuda_result, cuStreamQuery, (cuda_stream)) \
     X(REQUIRED, cuda_result, cuEventCreate, (cuda_event *, unsigned)) \
     X(REQUIRED, cuda_result, cuEventRecord, (cuda_event, cuda_stream)) \
     X(REQUIRED, cuda_result, cuEventSynchronize, (cuda_event)) \

@@ -164,6 +164,17 @@ static enum status cuda_copy(void *context, unsigned stream, const struct copy *
     return STATUS_OK;
 }
 
+/*
+ * WDDM holds work back in a batch, which the display's watchdog times as one. A query sends it off.
+ * Its answer is of no interest: a fault shows at the wait.
+ */
+static enum status flush(cuda_stream stream)
+{
+    if (OS_WINDOWS)
+        (void)CU_IF_THERE(cuStreamQuery, stream);
+    return STATUS_OK;
+}
+
 static enum status cuda_launch(void *context, unsigned stream, const struct launch *launch,
                                unsigned times)
 {
@@ -174,7 +185,7 @@ static enum status cuda_launch(void *context, unsigned stream, const struct laun
     while (times--)
         TRY(CU(cuLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1, KERNEL_THREADS, 1, 1,
                0, gpu->streams[stream], call.arguments, NULL));
-    return STATUS_OK;
+    return flush(gpu->streams[stream]);
 }
 
 static enum status cuda_hold(void *context, unsigned stream)
@@ -193,7 +204,8 @@ static enum status cuda_mark(void *context, unsigned stream, unsigned mark)
 {
     struct cuda_gpu *gpu = context;
     TRY(enter(gpu));
-    return CU(cuEventRecord, gpu->events[mark], gpu->streams[stream]);
+    TRY(CU(cuEventRecord, gpu->events[mark], gpu->streams[stream]));
+    return flush(gpu->streams[stream]);
 }
 
 static enum status cuda_wait(void *context, unsigned mark)

@@ -41,15 +41,16 @@ enum status cuda_check(cuda_result result)
 enum status cuda_load(unsigned present, struct runtime *runtime)
 {
     /* Never the plain libcuda.so, which is as often the stub as the driver. */
-    static const char *const names[] = {"libcuda.so.1", NULL};
+    static const char *const names[] = {OS_PICK("libcuda.so.1", "nvcuda.dll"), NULL};
     static const struct symbol symbols[] = {CUDA_FUNCTIONS(LOADER_SYMBOL)};
     (void)present;
     os_process_default("CUDA_CACHE_DISABLE", "1"); /* or compiling leaves files in ~/.nv */
 
     struct search search = {.tried = &runtime->tried};
-    text_list_add(&runtime->tried, "%s on the loader's path", names[0]);
-    loader_try(&search, NULL, names);
-    TRY(loader_finish(&search, "libcuda.so.1 was not found"));
+    text_list_add(&runtime->tried, "%s %s", names[0],
+                  OS_PICK("on the loader's path", "in System32"));
+    loader_try(&search, os_library_driver_folder(), names);
+    TRY(loader_finish(&search, phrase_format("%s was not found", names[0]).at));
 
     runtime->library = os_library_path(search.library);
     bool in_dtk =
@@ -66,7 +67,7 @@ enum status cuda_count(int *devices)
 
 void cuda_search_toolkit(struct search *search, const char *const *names)
 {
-    static const char *const folders[] = {"lib64", "lib", NULL};
+    static const char *const folders[] = {OS_PICK("lib64", "bin/x64"), OS_PICK("lib", "bin"), NULL};
     loader_try(search, NULL, names);
     loader_try_under(search, getenv("CUDA_HOME"), folders, names);
     loader_try_under(search, getenv("CUDA_PATH"), folders, names);
@@ -76,7 +77,8 @@ void cuda_search_toolkit(struct search *search, const char *const *names)
 /* CUDA 12.9 replaced the first with the second. */
 static void find_nvtx(struct search *search)
 {
-    static const char *const names[] = {"libnvToolsExt.so.1", "libnvtx3interop.so.1", NULL};
+    static const char *const names[] = {OS_PICK("libnvToolsExt.so.1", "nvToolsExt64_1.dll"),
+                                        OS_PICK("libnvtx3interop.so.1", NULL), NULL};
     cuda_search_toolkit(search, names);
 }
 

@@ -24,10 +24,12 @@ static enum status find_nvrtc(void **library)
 {
     static const char *const names[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12",
                                         "libnvrtc.so.11.2", NULL};
+    static const char *const dlls[] = {"nvrtc64_130_0.dll", "nvrtc64_120_0.dll",
+                                       "nvrtc64_112_0.dll", NULL};
     struct search search = {0};
-    cuda_search_toolkit(&search, names);
+    cuda_search_toolkit(&search, OS_WINDOWS ? dlls : names);
     *library = search.library;
-    return loader_finish(&search, "libnvrtc was not found");
+    return loader_finish(&search, OS_PICK("libnvrtc", "nvrtc64") " was not found");
 }
 
 /* A cubin, because NVRTC's PTX may be newer than the driver can compile. */

@@ -2,6 +2,10 @@
 #include "cuda/driver.h"
 
 #include "cuda/nvml_abi.h"
+#include "os/file.h"
+#include "os/library.h"
+
+#include <stdlib.h>
 
 static struct {
     NVML_FUNCTIONS(LOADER_POINTER)
@@ -10,17 +14,32 @@ static struct {
 /* Whether the function exists and succeeded. */
 #define ASK(name, ...) (nvml.name && (call_announce(#name), nvml.name(__VA_ARGS__) == 0))
 
+/* Older Windows drivers keep it in a folder of their own. */
+static void find_nvml(struct search *search)
+{
+    static const char *const names[] = {OS_PICK("libnvidia-ml.so.1", "nvml.dll"), NULL};
+    static const char *const old_home[] = {"NVIDIA Corporation/NVSMI", NULL};
+    text_list stores = {0};
+    loader_try(search, os_library_driver_folder(), names);
+    if (!OS_WINDOWS || search->library)
+        return;
+    loader_try_under(search, getenv("ProgramW6432"), old_home, names);
+    os_file_glob(os_library_driver_folder(), "/DriverStore/FileRepository/nv*", &stores);
+    LIST_EACH (char *, store, stores)
+        loader_try(search, *store, names);
+    text_list_free(&stores);
+}
+
 static enum status start(void)
 {
-    static const char *const names[] = {"libnvidia-ml.so.1", NULL};
     static const struct symbol symbols[] = {NVML_FUNCTIONS(LOADER_SYMBOL)};
     static bool started;
     if (started)
         return STATUS_OK;
 
     struct search search = {0};
-    loader_try(&search, NULL, names);
-    TRY(loader_finish(&search, "libnvidia-ml.so.1 was not found"));
+    find_nvml(&search);
+    TRY(loader_finish(&search, OS_PICK("libnvidia-ml.so.1", "nvml.dll") " was not found"));
     TRY(loader_bind(search.library, "", symbols, COUNT_OF(symbols), &nvml));
     call_announce("nvmlInit_v2");
     nvml_result result = nvml.nvmlInit_v2();

@@ -45,6 +45,7 @@ typedef struct hipUUID_t *hip_uuid; /* 16 bytes */
     X(REQUIRED, hip_result, hipMemcpyDtoDAsync, (void *, void *, size_t, hip_stream)) \
     X(REQUIRED, hip_result, hipStreamCreateWithFlags, (hip_stream *, unsigned)) \
     X(REQUIRED, hip_result, hipStreamDestroy, (hip_stream)) \
+    X(OPTIONAL, hip_result, hipStreamQuery, (hip_stream)) \
     X(REQUIRED, hip_result, hipEventCreate, (hip_event *)) \
     X(REQUIRED, hip_result, hipEventDestroy, (hip_event)) \
     X(REQUIRED, hip_result, hipEventRecord, (hip_event, hip_stream)) \

@@ -163,6 +163,15 @@ static enum status hip_copy(void *context, unsigned stream, const struct copy *c
     return STATUS_OK;
 }
 
+/* On Windows work is held back in a batch, until a query sends it off. A fault shows at the wait.
+ */
+static enum status flush(hip_stream stream)
+{
+    if (OS_WINDOWS)
+        (void)HIP_IF_THERE(hipStreamQuery, stream);
+    return STATUS_OK;
+}
+
 static enum status hip_launch(void *context, unsigned stream, const struct launch *launch,
                               unsigned times)
 {
@@ -173,7 +182,7 @@ static enum status hip_launch(void *context, unsigned stream, const struct launc
     while (times--)
         TRY(HIP(hipModuleLaunchKernel, gpu->functions[call.entry], call.blocks, 1, 1,
                 KERNEL_THREADS, 1, 1, 0, gpu->streams[stream], call.arguments, NULL));
-    return STATUS_OK;
+    return flush(gpu->streams[stream]);
 }
 
 static enum status hip_hold(void *context, unsigned stream)
@@ -192,7 +201,8 @@ static enum status hip_mark(void *context, unsigned stream, unsigned mark)
 {
     struct hip_gpu *gpu = context;
     TRY(enter(gpu));
-    return HIP(hipEventRecord, gpu->events[mark], gpu->streams[stream]);
+    TRY(HIP(hipEventRecord, gpu->events[mark], gpu->streams[stream]));
+    return flush(gpu->streams[stream]);
 }
 
 static enum status hip_wait(void *context, unsigned mark)

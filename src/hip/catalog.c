@@ -4,9 +4,11 @@
 
 /* clang-format off */
 static const struct library_entry libraries[] = {
-    {"HIP", "libamdhip64", "7 6 5", BY_POINTER, "hipRuntimeGetVersion", PACKED_HIP},
+    {"HIP", "libamdhip64", "7 6 5", BY_POINTER, "hipRuntimeGetVersion", PACKED_HIP,
+     .dlls = "amdhip64_7.dll amdhip64_6.dll amdhip64.dll"},
     {"hiprtc", "libhiprtc", "7 6 5", BY_PAIR, "hiprtcVersion"},
-    {"rocBLAS", "librocblas", "5 4 3 0", BY_STRING, "rocblas_get_version_string"},
+    {"rocBLAS", "librocblas", "5 4 3 0", BY_STRING, "rocblas_get_version_string",
+     .dlls = "rocblas.dll"},
     {"MIOpen", "libMIOpen", "1", BY_SIZES, "miopenGetVersion"},
     {"hipRAND", "libhiprand", "1", BY_POINTER, "hiprandGetVersion", PACKED_ROC},
     {"rocSPARSE", "librocsparse", "1 0"}, /* Its version call needs a handle on a card. */

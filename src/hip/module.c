@@ -19,6 +19,21 @@ static const char from_hiprtc_plain[] = "hiprtc, without the target's features";
 const char *const hip_kernel_sources[] = {from_hiprtc, from_hiprtc_plain, from_hipcc, NULL};
 const char *const hip_toolkit_sources[] = {from_hipcc, from_hiprtc, from_hiprtc_plain, NULL};
 
+/* On Windows it is named for its version, as hiprtc0602.dll. */
+static void find_in_sdk(struct search *search)
+{
+    text_list paths = {0};
+    const char *sdk = getenv("HIP_PATH");
+    if (sdk)
+        os_file_glob(sdk, "/bin/hiprtc0*.dll", &paths);
+    for (size_t newest = paths.count; newest-- > 0;) {
+        char *folder = os_file_folder(paths.at[newest]);
+        loader_try(search, folder, (const char *const[]){os_file_name(paths.at[newest]), NULL});
+        free(folder);
+    }
+    text_list_free(&paths);
+}
+
 /* Only the runtime's own hiprtc will do: another install's emits code that this one may refuse. */
 static enum status find_hiprtc(void **library)
 {
@@ -26,10 +41,13 @@ static enum status find_hiprtc(void **library)
                                         "libhiprtc.so.5", NULL};
     struct search search = {0};
     hip_search_install(&search, names);
+    if (OS_WINDOWS)
+        find_in_sdk(&search);
     if (!search.library && os_library_symbol(hip_install.library, "hiprtcCreateProgram"))
         search.library = hip_install.library;
     *library = search.library;
-    return loader_finish(&search, "libhiprtc was not found beside the runtime");
+    return loader_finish(&search, OS_PICK("libhiprtc was not found beside the runtime",
+                                          "hiprtc was not found under HIP_PATH"));
 }
 
 static enum status compile_with_hiprtc(const char *target, struct text *code)

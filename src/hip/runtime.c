@@ -57,20 +57,35 @@ static void search_everywhere(struct search *search, const char *const *names)
     }
 }
 
+static enum status find_on_linux(struct search *search, unsigned present)
+{
+    bool has_dcu = present & VENDOR_BIT(VENDOR_HYGON);
+    bool rocm_first = !has_dcu && (present & VENDOR_BIT(VENDOR_AMD));
+    search_everywhere(search, rocm_first ? rocm_names : dtk_names);
+    /* AMD's runtime sees no DCU, and its "no device" would hide why DTK's does not load. */
+    if (!(has_dcu && search->broken))
+        search_everywhere(search, rocm_first ? dtk_names : rocm_names);
+    return loader_finish(search, "neither libamdhip64 (ROCm) nor libgalaxyhip (DTK) was found");
+}
+
+/* The display driver brings the runtime, and the HIP SDK the rest. */
+static enum status find_on_windows(struct search *search)
+{
+    static const char *const names[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll", NULL};
+    static const char *const sdk_folders[] = {"bin", NULL};
+    text_list_add(search->tried, "amdhip64*.dll in System32, on PATH and under HIP_PATH");
+    loader_try(search, NULL, names);
+    loader_try_under(search, getenv("HIP_PATH"), sdk_folders, names);
+    return loader_finish(search, "amdhip64*.dll was not found");
+}
+
 enum status hip_load(unsigned present, struct runtime *runtime)
 {
     static const struct symbol symbols[] = {HIP_FUNCTIONS(LOADER_SYMBOL)
                                                 HIP_PROPERTY_FUNCTIONS(LOADER_SYMBOL)};
-    bool has_dcu = present & VENDOR_BIT(VENDOR_HYGON);
-    bool rocm_first = !has_dcu && (present & VENDOR_BIT(VENDOR_AMD));
-    os_process_default("AMD_COMGR_CACHE", "0"); /* or compiling leaves files in ~/.cache */
-
     struct search search = {.tried = &runtime->tried};
-    search_everywhere(&search, rocm_first ? rocm_names : dtk_names);
-    /* AMD's runtime sees no DCU, and its "no device" would hide why DTK's does not load. */
-    if (!(has_dcu && search.broken))
-        search_everywhere(&search, rocm_first ? dtk_names : rocm_names);
-    TRY(loader_finish(&search, "neither libamdhip64 (ROCm) nor libgalaxyhip (DTK) was found"));
+    os_process_default("AMD_COMGR_CACHE", "0"); /* or compiling leaves files in ~/.cache */
+    TRY(OS_WINDOWS ? find_on_windows(&search) : find_on_linux(&search, present));
 
     /* DTK links AMD's names to its own library, so only the real file tells the vendor. */
     runtime->library = os_library_path(search.library);

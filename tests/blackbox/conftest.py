@@ -2,14 +2,25 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Lab, is_running  # noqa: E402
+import wine  # noqa: E402
+from harness import ON_WINDOWS, Lab, wait_until  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def make_lab():
+    if ON_WINDOWS:
+        with wine.server():
+            yield wine.WineLab
+    else:
+        yield Lab
 
 
 @pytest.fixture
-def lab(tmp_path):
+def lab(make_lab, tmp_path):
     """Whatever a test looks at, no rule of a driver is broken and no worker is left behind."""
-    lab = Lab(tmp_path)
+    lab = make_lab(tmp_path)
     yield lab
     assert lab.log("violation") == []
     assert [path.read_text() for path in tmp_path.glob("sanitizer.*")] == []
-    assert not any(map(is_running, lab.hung()))
+    if lab.hung():
+        wait_until(lambda: not lab.processes())

@@ -1,5 +1,6 @@
 """Runs the built program against fake vendor libraries and a saved machine."""
 
+import contextlib
 import json
 import os
 import re
@@ -12,7 +13,9 @@ from machine import Machine
 
 REPO = Path(__file__).parent.parent.parent
 BUILD = Path(os.environ.get("GPUVET_BUILD", REPO / "build")).resolve()
-PROGRAM = BUILD / "gpuvet"
+ON_WINDOWS = (BUILD / "gpuvet.exe").exists()
+SUFFIX = ".exe" if ON_WINDOWS else ""
+PROGRAM = BUILD / f"gpuvet{SUFFIX}"
 FAKES = BUILD / "tests/fakes"
 DTK = FAKES / "dtk-26.04"
 
@@ -21,6 +24,8 @@ KERNEL_TESTS = ["mem_read", "mem_write", "mem_copy"]
 TESTS = [*LINK_TESTS, "d2d", *KERNEL_TESTS]
 FULL_TESTS = "mem_triad h2d_kernel d2h_kernel launch_latency copy_latency mem_latency".split()
 EXIT_OF_VERDICT = {"pass": 0, "warn": 0, "untested": 0, "fail": 1, "no-gpu": 3}
+
+linux_only = pytest.mark.skipif(ON_WINDOWS, reason="Linux only")
 
 
 def need(thing, what):
@@ -35,13 +40,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[-1][0] != "Z"
-    except OSError:
-        return False
 
 
 class Report(dict):
@@ -157,4 +155,13 @@ class Lab:
         return [line for line in lines if line.startswith(start)]
 
     def hung(self):
-        return [int(line.split()[1]) for line in self.log("hanging")]
+        return self.log("hanging")
+
+    def processes(self):
+        """Those of this lab that still run, known by their environment."""
+        mark = f"FAKE_LOG={self.env['FAKE_LOG']}\0".encode()
+        found = []
+        for path in Path("/proc").glob("[0-9]*/environ"):
+            with contextlib.suppress(OSError):
+                found += [path.parent.name] if mark in path.read_bytes() else []
+        return found

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, REPO, is_running, need, wait_until
+from harness import PROGRAM, REPO, need, wait_until
 
 DEPLOY = REPO / "deploy"
 NODES = ["gpu01", "gpu02", "gpu03"]
@@ -52,6 +52,13 @@ for node in gpu01 gpu02 gpu03; do slurmd -D -N $node & done
 touch started
 wait
 """
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[-1][0] != "Z"
+    except OSError:
+        return False
 
 
 def tool(name):

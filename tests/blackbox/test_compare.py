@@ -183,8 +183,8 @@ def test_a_fleets_odd_cards_and_nodes_are_listed_by_host(lab):
         ("outlier", "fail", "gpu03", "cuda:2"),
         ("node-failed", "fail", "gpu06", None),
         ("node-failed", "fail", "gpu07", None),
+        ("node-untested", "fail", "gpu08", None),
         ("node-missing", "fail", "gpu13", None),
-        ("node-untested", "warn", "gpu08", None),
         ("count-differs", "warn", "gpu04", None),
         ("driver-differs", "warn", "gpu05", None),
     ]

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import BUILD, PROGRAM, REPO
+from harness import BUILD, PROGRAM, REPO, SUFFIX
 from pytest import approx
 
 NOTE = (
@@ -18,7 +18,7 @@ ROOM = 1 << 30
 
 def call(lab, command, passes=True, quiet=True):
     name, *arguments = command.split()
-    done = lab.run(*arguments, program=[BUILD / name])
+    done = lab.run(*arguments, program=[BUILD / f"{name}{SUFFIX}"])
     ending = f"Result = {'PASS' if passes else 'FAIL'}\n" + (
         NOTE if name == "bandwidthTest" else ""
     )

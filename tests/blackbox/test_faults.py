@@ -4,9 +4,10 @@ import json
 import signal
 
 import pytest
-from harness import KERNEL_TESTS, TESTS, is_running, wait_until
+from harness import KERNEL_TESTS, TESTS, ON_WINDOWS, linux_only, wait_until
 
 MIB = 1 << 20
+HIP, CRASH = ("rocm6", "exception 0xc0000005") if ON_WINDOWS else ("dtk", "signal 11")
 
 
 def failed(report, index=0):
@@ -96,12 +97,12 @@ HIP_CALLS = """hipDeviceGetName hipGetDeviceProperties hipSetDevice hipStreamCre
 @pytest.mark.parametrize("call", CUDA_CALLS + HIP_CALLS)
 def test_a_crash_in_any_call_is_named_and_the_next_card_is_tested(lab, call):
     fault = [f"{call} crash", ""]
-    lab.cuda(2, fault=fault) if call in CUDA_CALLS else lab.hip("dtk", 2, fault=fault)
+    lab.cuda(2, fault=fault) if call in CUDA_CALLS else lab.hip(HIP, 2, fault=fault)
     report = lab.report("--size", "256K", "--test", "h2d,d2d")
     finding = report.finding("driver-crash")
     assert report.found == [("driver-crash", "fail")]
     assert finding["device"] == report.device(0)["id"] and call in finding["summary"]
-    assert "signal 11" in finding["evidence"][0] and "last words" in finding["evidence"][1]
+    assert CRASH in finding["evidence"][0] and "last words" in finding["evidence"][1]
     assert report.statuses(1) == {"h2d": "ok", "d2d": "ok"}
 
 
@@ -200,6 +201,7 @@ def test_nvml_crashing_under_load_costs_no_measurement(lab):
     assert set(lab.report().statuses().values()) == {"ok"}
 
 
+@linux_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_keeps_what_was_finished_and_does_not_pass(lab, number):
     lab.cuda(2, fault="cuMemcpyDtoDAsync_v2 hang")
@@ -223,7 +225,7 @@ def test_a_killed_parent_takes_its_worker_with_it(lab):
     wait_until(lab.hung)
     process.kill()
     process.communicate(timeout=30)
-    wait_until(lambda: not is_running(lab.hung()[0]))
+    wait_until(lambda: not lab.processes())
 
 
 @pytest.mark.parametrize("worker", ["/nonexistent", "/bin/true"])

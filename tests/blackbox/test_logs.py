@@ -6,7 +6,7 @@ import re
 import time
 
 import pytest
-from harness import BUILD, REPO, Report
+from harness import BUILD, REPO, SUFFIX, Report
 from pytest import approx
 
 LOGS = {path.stem: path.read_text() for path in sorted((REPO / "tests/logs").glob("*.txt"))}
@@ -445,7 +445,7 @@ def test_limits(lab, reason):
 
 
 def face(lab, name, *arguments):
-    return lab.run(*arguments, program=[BUILD / name]).stdout
+    return lab.run(*arguments, program=[BUILD / f"{name}{SUFFIX}"]).stdout
 
 
 def test_our_device_query_reads_back(lab):

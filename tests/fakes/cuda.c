@@ -5,9 +5,11 @@
  */
 #include "gpu.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#ifndef _WIN32
+#include <sched.h>
+#endif
 
 enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_DEVICE = 101, NO_BINARY = 209, NOT_FOUND = 500 };
 
@@ -157,9 +159,11 @@ EXPORT int cuDeviceGetP2PAttribute(int *value, int attribute, int device, int pe
 EXPORT int cuDevicePrimaryCtxRetain(int **context, int device)
 {
     ENTER_DEVICE(device);
+#ifndef _WIN32
     cpu_set_t cpus;
     sched_getaffinity(0, sizeof cpus, &cpus);
     fake_log("cpus %d", CPU_COUNT(&cpus));
+#endif
     fake_log("context on %d", device);
     contexts[device]++;
     *context = &contexts[device];
@@ -269,6 +273,12 @@ EXPORT int cuStreamCreate(struct stream **stream, unsigned flags)
     ENTER_CONTEXT();
     *stream = gpu_stream_create(current);
     return flags > 1 ? INVALID_VALUE : 0;
+}
+
+EXPORT int cuStreamQuery(struct stream *stream)
+{
+    ENTER_CONTEXT();
+    return gpu_query(current, stream);
 }
 
 EXPORT int cuEventCreate(struct event **event, unsigned flags)

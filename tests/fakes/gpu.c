@@ -2,7 +2,6 @@
 
 #include "pace.h"
 
-#include <elf.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +32,7 @@ struct stream {
     bool exists;
     struct work *queue;
     size_t head, tail;
+    bool held_back;     /* WDDM has not sent all of it off */
     struct effect last; /* Repeating it would change nothing, so that is skipped. */
 };
 
@@ -329,6 +329,7 @@ static void enqueue(int device, struct stream *stream, struct work work)
     work.queued = is_gate ? INFINITY : pace_now();
     work.left += work.event || is_gate ? 0 : setting_number("START_SECONDS", device, 0);
     stream->queue[stream->tail++] = work;
+    stream->held_back = FAKE_WDDM && work.event;
     if (work.effect.launch.kernel && setting_number("LAUNCHES_BLOCK", device, 0))
         drain(stream);
 }
@@ -463,10 +464,19 @@ void gpu_record(int device, struct event *event, struct stream *stream)
     enqueue(device, stream, (struct work){.event = event});
 }
 
+int gpu_query(int device, struct stream *stream)
+{
+    check_stream(device, stream);
+    stream->held_back = false;
+    return stream->tail ? FAKE_NOT_READY : 0;
+}
+
 void gpu_synchronize(int device, struct event *event)
 {
     check_event(device, event);
     fake_require(event->recorded, "an event is recorded before it is waited for");
+    EACH_STREAM(card, stream)
+    fake_require(!stream->held_back, "WDDM's batches are flushed before anything is waited for");
     while (event->pending)
         step();
     return_to_host();
@@ -480,29 +490,4 @@ int gpu_elapsed(int device, float *milliseconds, const struct event *from, const
         return FAKE_NOT_READY;
     *milliseconds = (float)(1e3 * (to->time - from->time) * setting_number("CLOCK", device, 1));
     return 0;
-}
-
-/* A driver is given no size: it reads it from the image's own header. */
-static size_t image_bytes(const char *image)
-{
-    Elf64_Ehdr elf;
-    uint64_t fatbin_bytes;
-    if (strncmp(image, "\x50\xed\x55\xba", 4) == 0)
-        return 16 + *(uint64_t *)memcpy(&fatbin_bytes, image + 8, sizeof fatbin_bytes);
-    if (strncmp(image, ELFMAG, SELFMAG) != 0)
-        return strlen(image);
-    memcpy(&elf, image, sizeof elf);
-    size_t sections = elf.e_shoff + (size_t)elf.e_shnum * elf.e_shentsize;
-    size_t segments = elf.e_phoff + (size_t)elf.e_phnum * elf.e_phentsize;
-    return sections > segments ? sections : segments;
-}
-
-void gpu_save_image(int device, const void *image)
-{
-    const char *path = setting_text("SAVE_IMAGE", device, NULL);
-    FILE *file = path ? fopen(path, "wb") : NULL;
-    if (file) {
-        fwrite(image, 1, image_bytes(image), file);
-        fclose(file);
-    }
 }

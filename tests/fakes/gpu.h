@@ -30,6 +30,12 @@
 
 enum { FAKE_MOST_DEVICES = 16, FAKE_NOT_READY = 600, FAKE_TOO_MANY_PEERS = 711 };
 
+#ifdef _WIN32
+enum { FAKE_WDDM = true };
+#else
+enum { FAKE_WDDM = false };
+#endif
+
 struct stream;
 struct event;
 
@@ -59,6 +65,7 @@ void gpu_launch(int device, struct stream *stream, const struct fake_kernel *ker
                 unsigned block, void **arguments);
 
 void gpu_record(int device, struct event *event, struct stream *stream);
+int gpu_query(int device, struct stream *stream);
 void gpu_synchronize(int device, struct event *event);
 int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to);
 

@@ -24,6 +24,7 @@ static int modules[FAKE_MOST_DEVICES];
             return fault;                                                         \
     } while (0)
 
+#ifndef _WIN32
 /* DTK crashes at exit if it was unloaded. Unlike atexit's, this handler does not run on dlclose. */
 static bool exiting;
 
@@ -43,6 +44,7 @@ static __attribute__((destructor)) void on_unload(void)
 {
     fake_require(exiting, "the runtime is never unloaded");
 }
+#endif
 
 static const char *name_of(int device)
 {
@@ -258,6 +260,12 @@ FORWARD(hipMemcpyDtoDAsync, (uint64_t to, uint64_t from, size_t bytes, struct st
         gpu_copy_within(current, stream, to, from, bytes))
 FORWARD(hipModuleUnload, (const int *module),
         fake_require(module == &modules[current], "a module belongs to the current device"))
+
+EXPORT int hipStreamQuery(struct stream *stream)
+{
+    ENTER(current);
+    return gpu_query(current, stream);
+}
 
 EXPORT int hipHostGetDevicePointer(uint64_t *address, void *host, unsigned flags)
 {

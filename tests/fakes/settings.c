@@ -37,7 +37,7 @@ bool setting_is(const char *key, int device, const char *value)
 void fake_log(const char *format, ...)
 {
     const char *path = getenv("FAKE_LOG");
-    FILE *log = path ? fopen(path, "a") : NULL;
+    FILE *log = path ? fopen(path, "ab") : NULL;
     if (!log)
         return;
     va_list arguments;
@@ -55,11 +55,18 @@ void fake_violation(const char *rule)
     _exit(70);
 }
 
+/* By a real fault, which is the only kind that Windows has. */
+static __attribute__((no_sanitize("undefined"))) void crash(void)
+{
+    static volatile int *volatile nowhere;
+    *nowhere = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
+}
+
 void fake_hang(void)
 {
-    fake_log("hanging %d", (int)getpid());
+    fake_log("hanging");
     for (;;)
-        pause();
+        sleep(60);
 }
 
 int fake_fault(const char *call, int device)
@@ -79,8 +86,9 @@ int fake_fault(const char *call, int device)
         return (int)sleep(6);
     if (strncmp(action, "crash", 5) == 0) {
         fputs("the fake's last words\n", stderr);
+        fflush(stderr);
         signal(SIGSEGV, SIG_DFL); /* Past any sanitizer: this one is meant. */
-        raise(SIGSEGV);
+        crash();
     }
     if (strncmp(action, "exit", 4) == 0)
         _exit(0);

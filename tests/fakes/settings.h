@@ -5,9 +5,13 @@
 #ifndef FAKE_SETTINGS_H
 #define FAKE_SETTINGS_H
 
-#include <stdbool.h>
+#include "base/text.h"
 
+#ifdef _WIN32
+#define EXPORT __declspec(dllexport)
+#else
 #define EXPORT __attribute__((visibility("default")))
+#endif
 
 /* Valid until a few more settings have been read. */
 const char *setting_text(const char *key, int device, const char *otherwise);
@@ -15,7 +19,7 @@ double setting_number(const char *key, int device, double otherwise);
 bool setting_is(const char *key, int device, const char *value);
 
 /* Appends a line to the file that FAKE_LOG names. */
-void fake_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void fake_log(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* A use that a real driver forbids, or might punish. It is logged, which fails the test. */
 #define fake_require(condition, rule) ((condition) ? (void)0 : fake_violation(rule))

@@ -7,8 +7,11 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
-#if defined(__GNUC__)
+#if defined(__clang__)
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#elif defined( \
+    __GNUC__) /* MinGW's plain "printf" is Microsoft's old one, which gpuvet does not use. */
+#define PRINTF_LIKE(string, first) __attribute__((format(gnu_printf, string, first)))
 #else
 #define PRINTF_LIKE(string, first)
 #endif

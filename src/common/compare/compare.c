@@ -56,7 +56,7 @@ static void judge(const struct survey *survey, const text_list *expected,
     }
     if (comparison->mode == MODE_LAB)
         compare_side_by_side(comparison);
-    compare_verdicts(comparison);
+    compare_verdicts(comparison, expected->count > 0);
     compare_roll_call(comparison, expected);
     if (comparison->mode == MODE_FLEET)
         compare_nodes(comparison);

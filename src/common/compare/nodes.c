@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void compare_verdicts(struct comparison *comparison)
+void compare_verdicts(struct comparison *comparison, bool all_expected)
 {
     /* In a lab, a report that failed is one more thing to look at. */
     enum severity grave = comparison->mode == MODE_LAB ? SEVERITY_WARN : SEVERITY_FAIL;
@@ -17,7 +17,8 @@ void compare_verdicts(struct comparison *comparison)
                                                                   : "It has no usable GPU");
         else if (member->verdict == VERDICT_UNTESTED && !member->tool &&
                  comparison->mode != MODE_LAB)
-            finding = finding_add(comparison, "node-untested", SEVERITY_WARN, NULL, NULL,
+            finding = finding_add(comparison, "node-untested",
+                                  all_expected ? SEVERITY_FAIL : SEVERITY_WARN, NULL, NULL,
                                   "Its run was only a query, or did not finish.");
         else if (member->verdict == VERDICT_WARN)
             finding = finding_add(comparison, "node-warned", SEVERITY_INFO, NULL, NULL,

@@ -22,7 +22,7 @@ void compare_side_by_side(struct comparison *comparison);
 void compare_groups(struct comparison *comparison);
 
 /* nodes.c: nodes that failed, that are unlike the rest, or that never answered. */
-void compare_verdicts(struct comparison *comparison);
+void compare_verdicts(struct comparison *comparison, bool all_expected);
 void compare_nodes(struct comparison *comparison);
 void compare_roll_call(struct comparison *comparison, const text_list *expected);
 

@@ -3,6 +3,7 @@
 #include "compat/compat.h"
 
 #include "compat/face.h"
+#include "os/platform.h"
 #include "report/pcie.h"
 
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static const struct line lines_below_cores[] = {
     {"Support host page-locked memory mapping:       $y", {PROP_MAPS_HOST_MEMORY}},
     {"Alignment requirement for Surfaces:            $y", {PROP_SURFACE_ALIGNMENT}},
     {"Device has ECC support:                        $e", {PROP_ECC}},
+    {"CUDA Device Driver Mode (TCC or WDDM):         $w", {PROP_TCC}},
     {"Device supports Unified Addressing (UVA):      $y", {PROP_UNIFIED_ADDRESSING}},
     {"Device supports Managed Memory:                $y", {PROP_MANAGED_MEMORY}},
     {"Device supports Compute Preemption:            $y", {PROP_PREEMPTION}},
@@ -82,6 +84,9 @@ struct versions {
 static struct phrase show(const struct device *device, enum property id, char how)
 {
     const json_t *value = property_value(device->properties, id);
+    if (how == 'w')
+        return phrase_format(json_is_true(value) ? "TCC (Tesla Compute Cluster Driver)"
+                                                 : "WDDM (Windows Display Driver Model)");
     /* NVIDIA's driver says 0 for what it does not know, and its deviceQuery prints that. */
     if (!value && (device->vendor != VENDOR_NVIDIA || how == 't'))
         return phrase_format("unknown");
@@ -112,7 +117,8 @@ static void put_lines(struct text *out, const struct device *device, const struc
 {
     for (const struct line *line = lines; line < lines + count; line++) {
         const enum property *property = line->properties;
-        if (line->only_if_known && !property_value(device->properties, *property))
+        if ((line->only_if_known && !property_value(device->properties, *property)) ||
+            (*property == PROP_TCC && !OS_WINDOWS))
             continue;
         text_add(out, "  ");
         for (const char *at = line->template; *at; at++) {
@@ -173,11 +179,16 @@ static bool can_reach(const struct device *device, const struct device *peer)
     return false;
 }
 
+static bool may_have_peers(const struct device *device)
+{
+    return !OS_WINDOWS || property_flag(device->properties, PROP_TCC);
+}
+
 static void put_peers(struct face *face)
 {
     for (int i = 0; i < face->device_count; i++) {
         for (int j = 0; j < face->device_count; j++) {
-            if (i == j)
+            if (i == j || !may_have_peers(&face->devices[i]) || !may_have_peers(&face->devices[j]))
                 continue;
             text_add(&face->out, "> Peer access from ");
             face_put_name(face, &face->devices[i]);

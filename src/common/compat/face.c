@@ -36,11 +36,17 @@ static const struct {
     {805, "MPS client failed to connect to the MPS control daemon or the MPS server"},
 };
 
+static bool is_called(const char *name, const char *face)
+{
+    return text_equal_any_case(name, face) ||
+           text_equal_any_case(name, phrase_format("%s.exe", face).at);
+}
+
 compat_main *compat_find(const char *name)
 {
-    if (text_equal_any_case(name, "deviceQuery"))
+    if (is_called(name, "deviceQuery"))
         return compat_device_query;
-    return text_equal_any_case(name, "bandwidthTest") ? compat_bandwidth_test : NULL;
+    return is_called(name, "bandwidthTest") ? compat_bandwidth_test : NULL;
 }
 
 /* The folder of the link that was run counts, not that of the program behind it. */

@@ -42,7 +42,7 @@ void inspect_device(const char *root, const struct host *host, struct device *de
     if (sysfs_exists(folder, "current_compute_partition") &&
         !sysfs_is(folder, "current_compute_partition", "SPX"))
         property_set(device->properties, PROP_PARTITION, true);
-    if (device->vendor == VENDOR_AMD || device->vendor == VENDOR_HYGON)
+    if (!OS_WINDOWS && (device->vendor == VENDOR_AMD || device->vendor == VENDOR_HYGON))
         inspect_kfd(root, device);
     free(folder);
 }
@@ -63,7 +63,8 @@ void inspect_numa_nodes(const char *root, host_node_list *nodes)
 {
     text_list names = {0};
     char *folder = text_format("%s/sys/devices/system/node", root);
-    os_file_list(folder, &names);
+    if (!OS_WINDOWS)
+        os_file_list(folder, &names);
     for (int number = 0; number < 1024; number++) {
         struct phrase name = phrase_format("node%d", number);
         char *cpus = text_list_has(&names, name.at)

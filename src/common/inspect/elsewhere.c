@@ -49,20 +49,11 @@ static void look_in_both(struct hunt *hunt, const char *prefix, const char *cons
     look(hunt, "", prefix, folders);
 }
 
-/* The prefix of the Python that would run. Its link is not resolved: a venv's leads outside. */
-static char *prefix_of_python(void)
-{
-    char *path = os_file_find_program("python3");
-    for (int level = 0; path && level < 2; level++)
-        text_replace(&path, os_file_folder(path));
-    return path;
-}
-
 static void look_in_active_environment(struct hunt *hunt)
 {
     const char *venv = getenv("VIRTUAL_ENV"), *conda = getenv("CONDA_PREFIX"),
                *home = getenv("HOME");
-    char *python = prefix_of_python();
+    char *python = inspect_program_prefix("python3", false); /* A venv's link leads outside. */
     char *user_site = home ? text_format("%s/.local", home) : NULL;
 
     look_in_both(hunt, venv, pip_folders);
@@ -80,12 +71,59 @@ static void look_in_active_environment(struct hunt *hunt)
     free(python);
 }
 
+/* cuDNN and TensorRT come as archives, which people unpack anywhere and leave there. */
+static char *look_on_windows(const struct system *system, const char *file, bool *in_environment)
+{
+    static const char *const packaged[] = {
+        "/Lib/site-packages/nvidia/*/bin", "/Lib/site-packages/torch/lib",
+        "/Lib/site-packages/tensorrt_libs", "/Library/bin", NULL};
+    static const char *const in_toolkit[] = {"/bin/x64", "/bin", "/lib/x64", "/lib", NULL};
+    static const char *const unpacked[] = {"/cudnn*/bin",
+                                           "/cudnn*/bin/x64",
+                                           "/cudnn*/cudnn*/bin",
+                                           "/cuda/bin",
+                                           "/TensorRT*/lib",
+                                           "/TensorRT*/bin",
+                                           "/TensorRT*/TensorRT*/lib",
+                                           "/zlib*/dll_x64",
+                                           NULL};
+    static const struct {
+        const char *variable, *below;
+    } homes[] = {{"SystemDrive", "\\"},        {"ProgramFiles", ""},
+                 {"ProgramFiles", "\\NVIDIA"}, {"ProgramFiles", "\\NVIDIA GPU Computing Toolkit"},
+                 {"USERPROFILE", ""},          {"USERPROFILE", "\\Downloads"}};
+    const struct toolkit *cuda = system_toolkit(system, "CUDA");
+    struct phrase own = phrase_format("/NVIDIA/CUDNN/v*/bin/%d.*",
+                                      cuda ? VERSION_MAJOR(version_number(cuda->version)) : 0);
+    struct phrase deeper = phrase_format("%s/x64", own.at);
+    const char *const installed[] = {own.at, deeper.at, "/NVIDIA/CUDNN/v*/bin", NULL};
+    struct hunt hunt = {"", file, NULL};
+
+    look(&hunt, "", getenv("VIRTUAL_ENV"), packaged);
+    look(&hunt, "", getenv("CONDA_PREFIX"), packaged);
+    *in_environment = hunt.found != NULL;
+    LIST_EACH (const struct toolkit, toolkit, system->toolkits)
+        look(&hunt, "", toolkit->path, in_toolkit);
+    look(&hunt, "", getenv("HIP_PATH"), in_toolkit);
+    look(&hunt, "", getenv("ProgramFiles"), installed);
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        char *home = getenv(homes[i].variable)
+                         ? text_format("%s%s", getenv(homes[i].variable), homes[i].below)
+                         : NULL;
+        look(&hunt, "", home, unpacked);
+        free(home);
+    }
+    return hunt.found;
+}
+
 char *inspect_library_elsewhere(const char *root, const struct system *system, const char *file,
                                 bool *in_environment)
 {
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
     static const char *const prefixes[] = {"/usr/local", "/opt", "/opt/conda", "/usr"};
     struct hunt hunt = {root, file, NULL};
+    if (OS_WINDOWS)
+        return look_on_windows(system, file, in_environment);
     look_in_active_environment(&hunt);
     *in_environment = hunt.found != NULL;
 

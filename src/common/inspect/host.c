@@ -72,14 +72,35 @@ static char *describe_system(const char *root)
     return system;
 }
 
+static void add_adapter(const struct os_adapter *found, void *context)
+{
+    struct system *system = context;
+    struct adapter adapter = {text_copy(found->id), text_copy(found->service), found->problem};
+    *LIST_ADD(system->adapters) = adapter;
+}
+
+static void inspect_windows(struct host *host)
+{
+    host->os = os_host_system();
+    host->laptop = os_host_has_battery();
+    host->system.windows = true;
+    os_host_adapters(add_adapter, &host->system);
+    inspect_environment(&host->system);
+    inspect_toolkits("", &host->system);
+}
+
 void inspect_host(const char *root, struct host *host)
 {
     host->name = inspect_node_name();
     host->hostname = os_host_name();
     if (text_equal(host->name, host->hostname))
         text_replace(&host->hostname, NULL);
-    host->os = describe_system(root);
     host->cpu = os_host_cpu_name();
+    if (OS_WINDOWS) {
+        inspect_windows(host);
+        return;
+    }
+    host->os = describe_system(root);
     host->sysroot = *root ? text_copy(root) : NULL;
     host->virtual_machine = is_virtual_machine(root);
     host->container = is_container(root);

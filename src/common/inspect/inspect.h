@@ -1,10 +1,12 @@
 /*
  * Facts about the machine, from /sys, /proc and /dev. `root` is "" for the live machine, or the
  * resolved path of a saved one. Files are only read, and what cannot be read stays unknown.
+ * Windows has none of these, and tells only of its adapters and toolkits.
  */
 #ifndef GPUVET_INSPECT_INSPECT_H
 #define GPUVET_INSPECT_INSPECT_H
 
+#include "os/platform.h"
 #include "report/report.h"
 
 /* The `root` for a folder that a user named, or NULL if it is none. The caller frees it. */
@@ -57,7 +59,10 @@ char *inspect_library_elsewhere(const char *root, const struct system *system, c
 /* Parts of the above. */
 void inspect_cards(const char *root, struct host *host);
 void inspect_system(const char *root, struct host *host);
+void inspect_environment(struct system *system);
 void inspect_toolkits(const char *root, struct system *system);
+/* The folder above that of the program on PATH, or NULL. The caller frees it. */
+char *inspect_program_prefix(const char *name, bool through_links);
 void inspect_kfd(const char *root, struct device *device);
 
 #endif

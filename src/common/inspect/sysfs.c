@@ -1,6 +1,7 @@
 #include "inspect/sysfs.h"
 
 #include "os/file.h"
+#include "os/platform.h"
 #include "report/pcie.h"
 
 #include <stdlib.h>
@@ -89,7 +90,7 @@ void sysfs_list(const char *folder, const char *name, text_list *names)
 char *sysfs_pci_folder(const char *root, const char *pci)
 {
     struct pci_address address;
-    if (!pci_parse(pci, &address))
+    if (OS_WINDOWS || !pci_parse(pci, &address))
         return NULL;
     char *path = text_format("%s/sys/bus/pci/devices/%s", root, pci);
     if (!os_file_exists(path))

@@ -168,7 +168,7 @@ static void inspect_kfd_side(const char *root, struct system *system, bool has_d
     text_list_free(&nodes);
 }
 
-static void read_environment(struct system *system)
+void inspect_environment(struct system *system)
 {
     static const char *const names[] = {"CUDA_VISIBLE_DEVICES",
                                         "HIP_VISIBLE_DEVICES",
@@ -182,7 +182,7 @@ static void read_environment(struct system *system)
                 (struct variable){text_copy(names[i]), text_copy(getenv(names[i]))};
     }
     text_list folders = {0};
-    text_list_split(&folders, getenv("LD_LIBRARY_PATH"), ":");
+    text_list_split(&folders, OS_WINDOWS ? NULL : getenv("LD_LIBRARY_PATH"), ":");
     LIST_EACH (char *, folder, folders) {
         if (!os_file_is_folder(*folder))
             text_list_add(&system->dead_folders, "%s", *folder);
@@ -218,6 +218,6 @@ void inspect_system(const char *root, struct host *host)
         inspect_nvidia(root, system);
     if (present & (VENDOR_BIT(VENDOR_HYGON) | VENDOR_BIT(VENDOR_AMD)))
         inspect_kfd_side(root, system, present & VENDOR_BIT(VENDOR_HYGON));
-    read_environment(system);
+    inspect_environment(system);
     inspect_toolkits(root, system);
 }

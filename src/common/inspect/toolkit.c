@@ -108,10 +108,10 @@ static void consider(const char *root, struct system *system, const char *home,
     free(folder);
 }
 
-static char *home_of_program(const char *name)
+char *inspect_program_prefix(const char *name, bool through_links)
 {
     char *path = os_file_find_program(name);
-    if (path)
+    if (path && through_links)
         text_replace(&path, os_file_resolve(path));
     for (int level = 0; path && level < 2; level++)
         text_replace(&path, os_file_folder(path));
@@ -133,12 +133,13 @@ void inspect_toolkits(const char *root, struct system *system)
 {
     /* In the order in which builds choose. */
     static const struct {
-        const char *variable, *program, *pattern;
+        const char *variable, *program, *pattern, *installed; /* the last: under Program Files */
         describer *describe;
     } places[] = {
         {.variable = "CUDA_HOME", .describe = describe_cuda},
         {.variable = "CUDA_PATH", .describe = describe_cuda},
         {.program = "nvcc", .describe = describe_cuda},
+        {.installed = "/NVIDIA GPU Computing Toolkit/CUDA/v*", .describe = describe_cuda},
         {.pattern = "/usr/local/cuda", .describe = describe_cuda},
         {.pattern = "/opt/cuda", .describe = describe_cuda},
         {.pattern = "/usr/local/cuda-*", .describe = describe_cuda},
@@ -157,11 +158,13 @@ void inspect_toolkits(const char *root, struct system *system)
             consider(root, system, getenv(places[i].variable), places[i].variable,
                      places[i].describe);
         } else if (places[i].program) {
-            char *home = home_of_program(places[i].program);
+            char *home = inspect_program_prefix(places[i].program, true);
             consider(root, system, home, "PATH", places[i].describe);
             free(home);
-        } else {
+        } else if (!OS_WINDOWS && places[i].pattern) {
             os_file_glob(root, places[i].pattern, &folders);
+        } else if (OS_WINDOWS && places[i].installed && getenv("ProgramFiles")) {
+            os_file_glob(getenv("ProgramFiles"), places[i].installed, &folders);
         }
         for (size_t highest = folders.count; highest-- > 0;) {
             if (!is_known(system, root, folders.at[highest]))

@@ -1,7 +1,13 @@
 #include "judge/cause.h"
 
+#include "judge/shell.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+/* Those that have a runtime of their own. */
+#define NATIVE_VENDORS \
+    (VENDOR_BIT(VENDOR_NVIDIA) | VENDOR_BIT(VENDOR_HYGON) | VENDOR_BIT(VENDOR_AMD))
 
 struct finding *accuse(const struct inquiry *inquiry, const char *id, const char *fix,
                        const char *summary)
@@ -58,9 +64,10 @@ static struct finding *check_variables(const struct inquiry *inquiry,
         if (!value || !hides(value, inquiry->given) ||
             (!nvidia && i == 0 && (!*value || !inquiry->present)))
             continue;
-        struct finding *finding = seen(
-            accuse(inquiry, "visible-devices", phrase_format("unset %s", names[i]).at, summary),
-            "%s='%s'", names[i], value);
+        char *fix = shell_unset(inquiry->system, names[i]);
+        struct finding *finding =
+            seen(accuse(inquiry, "visible-devices", fix, summary), "%s='%s'", names[i], value);
+        free(fix);
         return inquiry->given
                    ? seen(finding, "this process was given %d such cards, numbered from 0",
                           inquiry->given)
@@ -172,8 +179,10 @@ static bool explain_runtime(const struct inquiry *inquiry)
 {
     const struct runtime *runtime = inquiry->runtime;
     struct finding *finding = NULL;
-    for (cause_check *const *check = inquiry->vendor == VENDOR_NVIDIA ? nvidia_checks : hip_checks;
-         !finding && *check; check++)
+    cause_check *const *check = inquiry->system->windows           ? windows_checks
+                                : inquiry->vendor == VENDOR_NVIDIA ? nvidia_checks
+                                                                   : hip_checks;
+    for (; !finding && *check; check++)
         finding = (*check)(inquiry);
     if (finding)
         seen(finding, "%s: %s", runtime->name, runtime->reason);
@@ -203,8 +212,7 @@ static bool inquire(struct report *report, const struct runtime *runtime, enum v
     /* Beside a GPU that works, AMD's is the display and a hidden one is somebody else's. */
     bool idle_by_choice =
         (vendor == VENDOR_AMD && runtime->status == BACKEND_ABSENT) || !runtime->has_hardware;
-    bool beside_the_point =
-        !inquiry.present && (host_vendors(&report->host) & ~VENDOR_BIT(VENDOR_INTEL));
+    bool beside_the_point = !inquiry.present && (host_vendors(&report->host) & NATIVE_VENDORS);
     return (alone || !idle_by_choice) && !beside_the_point && explain_runtime(&inquiry);
 }
 
@@ -217,7 +225,7 @@ static void judge_no_hardware(struct report *report)
         looked = looked || backend_is_for_gpus(backend);
         found = found || (backend_is_for_gpus(backend) && runtime->status == BACKEND_OK);
     }
-    if (!looked || found || (host_vendors(&report->host) & ~VENDOR_BIT(VENDOR_INTEL)) ||
+    if (!looked || found || (host_vendors(&report->host) & NATIVE_VENDORS) ||
         (report->devices.count > 0 && !report_is_doctor(report)) || report->interrupted)
         return;
     if (system->bus_unread) {
@@ -234,7 +242,7 @@ static void judge_no_hardware(struct report *report)
                    "has one."
                  : "If a card is fitted, check its seating and power, and the firmware's settings.",
              "No NVIDIA, Hygon or AMD card can be seen."),
-         "/sys/bus/pci/devices shows none");
+         "%s shows none", system->windows ? "Device Manager" : "/sys/bus/pci/devices");
 }
 
 unsigned judge_causes(struct report *report, const struct criteria *criteria)
@@ -252,5 +260,6 @@ unsigned judge_causes(struct report *report, const struct criteria *criteria)
             inquire(report, runtime, vendor))
             explained |= vendors;
     }
+    judge_adapters(report);
     return explained;
 }

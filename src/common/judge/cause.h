@@ -24,6 +24,9 @@ typedef struct finding *cause_check(const struct inquiry *inquiry);
 /* These end in NULL. */
 extern cause_check *const nvidia_checks[];
 extern cause_check *const hip_checks[];
+extern cause_check *const windows_checks[];
+
+void judge_adapters(struct report *report);
 
 struct finding *accuse(const struct inquiry *inquiry, const char *id, const char *fix,
                        const char *summary);

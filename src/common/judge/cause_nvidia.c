@@ -172,8 +172,7 @@ static struct finding *check_versions(const struct inquiry *inquiry)
     else if (version_number(version) >= VERSION(100, 0, 0) && version_number(loaded) &&
              version_number(version) != version_number(loaded))
         finding =
-            accuse(inquiry, "driver-mismatch",
-                   "sudo reboot   # if it persists, reinstall the driver's packages at one version",
+            accuse(inquiry, "driver-mismatch", mismatch_fix,
                    "The driver's library and its kernel module are of different versions, as after "
                    "an update.");
     return finding ? seen(finding, "the kernel module is %s; the library is %s", loaded, library)

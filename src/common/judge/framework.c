@@ -68,7 +68,12 @@ static void judge_needs(struct report *report, const struct framework *framework
         return;
     finding = finding_add(
         report, "library-missing", SEVERITY_FAIL, NULL,
-        "Install them for the toolkit in use, or activate the environment that has them.",
+        report->host.system.windows
+            ? "Install them for the toolkit in use. cuDNN is a download of its own; from its "
+              "unpacked folder:\n"
+              "Get-ChildItem bin -Recurse -Filter *.dll | Copy-Item -Destination "
+              "\"$env:CUDA_PATH\\bin\""
+            : "Install them for the toolkit in use, or activate the environment that has them.",
         "%s needs libraries that are not installed.", framework->title);
     finding->evidence = missing;
 }

@@ -1,9 +1,13 @@
 #include "judge/rules.h"
 
+#include "judge/shell.h"
+
 const char off_bus_fix[] =
     "Power the machine off and on. If it recurs, check the card's power, cooling and seating.";
 const char stub_fix[] = "Take the stubs folder off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d. "
                         "It is only for linking.";
+const char mismatch_fix[] =
+    "sudo reboot   # if it persists, reinstall the driver's packages at one version";
 
 static enum verdict decide(const struct report *report, bool strict)
 {
@@ -65,6 +69,8 @@ void judge_report(struct report *report, const struct criteria *criteria)
     }
     if (criteria->baseline)
         judge_baseline(report, criteria);
+    if (report->host.system.windows)
+        shell_reword_for_windows(&report->findings);
     findings_sort(&report->findings);
     report->verdict = decide(report, criteria->strict);
 }

@@ -1,6 +1,7 @@
 /* Findings of `doctor` about libraries. One that is simply not installed is no fault. */
 #include "judge/rules.h"
 
+#include "judge/shell.h"
 #include "os/file.h"
 
 #include <stdlib.h>
@@ -8,17 +9,8 @@
 /* Packages of pip and conda find their own libraries, without the loader's help. */
 static bool is_packaged(const struct library *library)
 {
-    return library->in_environment || text_contains(library->path, "-packages/") ||
+    return library->in_environment || text_contains(library->path, "-packages") ||
            text_contains(library->path, "conda");
-}
-
-static char *fix_by_adding(const char *file)
-{
-    char *folder = os_file_folder(file), *word = shell_quote(folder);
-    char *fix = text_format("export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}", word);
-    free(word);
-    free(folder);
-    return fix;
 }
 
 static enum severity severity_for(const struct criteria *criteria, const struct library *library)
@@ -38,7 +30,7 @@ static void report_off_path(struct report *report, const struct criteria *criter
     enum severity severity = severity_for(criteria, library);
     bool harmless = library->in_environment || (is_packaged(library) && severity != SEVERITY_FAIL);
     severity = harmless ? SEVERITY_INFO : severity;
-    char *fix = fix_by_adding(library->path);
+    char *fix = shell_find_library(&report->host.system, library->path);
     struct finding *finding = NULL;
     LIST_EACH (struct finding, earlier, report->findings) {
         if (text_equal(earlier->id, "library-off-path") &&
@@ -56,6 +48,10 @@ static void report_off_path(struct report *report, const struct criteria *criter
     free(fix);
 }
 
+static const char zlib_fix[] =
+    "cuDNN 8.3 to 8.9 needs zlib's 64-bit zlibwapi.dll, and does not bring it. Then:\n"
+    "Copy-Item zlibwapi.dll \"$env:CUDA_PATH\\bin\"";
+
 static void report_dependency(struct report *report, const struct criteria *criteria,
                               const struct library *library)
 {
@@ -63,10 +59,12 @@ static void report_dependency(struct report *report, const struct criteria *crit
     const char *needs = library->needs ? library->needs : library->name;
     const char *at = library->needs ? library->needs_at : library->path;
     char *fix =
-        at ? fix_by_adding(at)
-           : text_format(
-                 "Install the package that has %s, or a build for the CUDA or HIP version in use.",
-                 needs);
+        at ? shell_find_library(&report->host.system, at)
+        : text_equal_any_case(needs, "zlibwapi.dll")
+            ? text_copy(zlib_fix)
+            : text_format(
+                  "Install the package that has %s, or a build for the CUDA or HIP version in use.",
+                  needs);
     seen(finding_add(report, "library-dependency-missing", severity_for(criteria, library), NULL,
                      fix, "%s is installed, but %s, which it needs, is %s.",
                      library->part_of ? library->part_of : library->name, needs,
@@ -106,6 +104,12 @@ static bool judge_library(struct report *report, const struct criteria *criteria
         seen(finding_add(report, "library-mixed", severity, NULL, one_source,
                          "%s was loaded with parts of another version.", library->name),
              "%s", library->reason);
+    else if (text_contains(library->reason, "is a 32-bit DLL"))
+        seen(finding_add(report, "library-32-bit", severity, NULL,
+                         "Replace that DLL with its 64-bit (x64) build.",
+                         "%s does not load, because of a 32-bit DLL.",
+                         whole ? whole->name : library->name),
+             "%s", library->reason);
     else if (library->status == LIBRARY_BROKEN)
         seen(finding_add(report, "library-broken", severity, NULL,
                          "Install it again, in a build for this system.", "%s does not load.",
@@ -125,6 +129,27 @@ static bool judge_library(struct report *report, const struct criteria *criteria
     return true;
 }
 
+/* cuDNN has a build for each major of CUDA, and its own majors have different file names. */
+static void judge_cudnn(struct report *report, const struct criteria *criteria)
+{
+    const struct library *dnn = report_library(report, "cuDNN");
+    const struct toolkit *toolkit = system_toolkit(&report->host.system, "CUDA");
+    int64_t cuda = toolkit ? version_number(toolkit->version) : 0;
+    int built_for = dnn ? VERSION_MAJOR(version_number(dnn->built_for)) : 0;
+    if (!dnn || !cuda || dnn->status != LIBRARY_LOADED || is_packaged(dnn))
+        return;
+    struct phrase fix = phrase_format("Replace it with cuDNN 9 for CUDA %d.", VERSION_MAJOR(cuda));
+    if (built_for && built_for != VERSION_MAJOR(cuda))
+        seen(finding_add(report, "library-mismatch", severity_for(criteria, dnn), NULL, fix.at,
+                         "cuDNN was built for another major version of CUDA."),
+             "%s is for CUDA %s; the toolkit is %s", dnn->path, dnn->built_for, toolkit->version);
+    else if (criteria->framework && cuda >= VERSION(12, 3, 0) &&
+             VERSION_MAJOR(version_number(dnn->version)) == 8)
+        seen(finding_add(report, "library-mismatch", SEVERITY_WARN, NULL, fix.at,
+                         "Builds for this CUDA ask for cuDNN 9, and this is cuDNN 8."),
+             "%s is %s; the toolkit is %s", dnn->path, dnn->version, toolkit->version);
+}
+
 void judge_libraries(struct report *report, const struct criteria *criteria)
 {
     const char *blamed = NULL; /* A library's parts follow it, and share its fault. */
@@ -132,6 +157,8 @@ void judge_libraries(struct report *report, const struct criteria *criteria)
         if (!text_equal(library->part_of, blamed) && judge_library(report, criteria, library))
             blamed = library->part_of ? library->part_of : library->name;
     }
+
+    judge_cudnn(report, criteria);
 
     struct finding *finding = NULL;
     LIST_EACH (char *, folder, report->host.system.dead_folders) {

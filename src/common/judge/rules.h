@@ -5,7 +5,7 @@
 #include "judge/finding.h"
 #include "judge/judge.h"
 
-extern const char off_bus_fix[], stub_fix[];
+extern const char off_bus_fix[], stub_fix[], mismatch_fix[];
 
 /* These give the VENDOR_BITs whose trouble is explained, so that later rules leave out its echoes.
  */

@@ -125,12 +125,16 @@ void judge_conditions(struct report *report, const struct criteria *criteria,
 {
     struct finding *finding;
     (void)criteria;
+    /* A Ryzen's own graphics gets HIP with its Windows driver, and nobody means to compute on it.
+     */
+    bool is_display = report->host.system.windows && device->vendor == VENDOR_AMD &&
+                      property_flag(device->properties, PROP_INTEGRATED);
     if (device->kernels_unavailable && !device->compiler_failure) {
-        finding =
-            finding_add(report, "kernels-unavailable", SEVERITY_WARN, device->id,
-                        "Install the vendor's run-time compiler (NVRTC or hiprtc) in a version "
-                        "that knows this card. For DTK, source its env.sh.",
-                        "No kernel could be built or loaded, so only copies were tested.");
+        finding = finding_add(
+            report, "kernels-unavailable", is_display ? SEVERITY_INFO : SEVERITY_WARN, device->id,
+            "Install the vendor's run-time compiler (NVRTC or hiprtc) in a version "
+            "that knows this card. For DTK, source its env.sh.",
+            "No kernel could be built or loaded, so only copies were tested.");
         LIST_EACH (char *, attempt, device->kernels_tried)
             seen(finding, "%s", *attempt);
     }

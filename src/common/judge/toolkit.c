@@ -1,6 +1,8 @@
 /* Whether the installed toolkit suits the driver and the cards. gpuvet itself needs none. */
 #include "judge/rules.h"
 
+#include "judge/shell.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,16 +115,12 @@ static void judge_mixture(struct report *report, const struct toolkit *first)
         other = text_format("the loader gives cudart %s, at %s", runtime->version, runtime->path);
     if (!other)
         return;
-    char *home = shell_quote(first->path);
-    char *fix = text_format("Choose one, such as:\nexport CUDA_HOME=%s; export "
-                            "PATH=\"$CUDA_HOME/bin:$PATH\" LD_LIBRARY_PATH=\"$CUDA_HOME/lib64\"",
-                            home);
+    char *fix = shell_choose_toolkit(&report->host.system, first);
     seen(seen(finding_add(report, "toolkit-mixed", SEVERITY_WARN, NULL, fix,
                           "The environment names two different toolkits."),
               "%s gives %s, at %s", first->found_by, first->version, first->path),
          "%s", other);
     free(fix);
-    free(home);
     free(other);
 }
 

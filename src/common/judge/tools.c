@@ -1,7 +1,7 @@
 /* Findings of `doctor` about compilers, profilers and debuggers. */
 #include "judge/rules.h"
 
-#include "os/file.h"
+#include "judge/shell.h"
 
 #include <stdlib.h>
 
@@ -36,14 +36,11 @@ static void judge_tool(struct report *report, const struct backend *backend,
              device->arch ? device->arch : "unknown");
     }
     if (entry->vendor == VENDOR_OTHER && tool->off_path) {
-        char *folder = os_file_folder(tool->path), *word = shell_quote(folder);
-        char *fix = text_format("export PATH=%s:\"$PATH\"", word);
+        char *fix = shell_find_program(&report->host.system, tool->path);
         seen(finding_add(report, "toolkit-off-path", SEVERITY_INFO, NULL, fix,
                          "%s is installed, but not on PATH.", tool->name),
              "%s", tool->path);
         free(fix);
-        free(word);
-        free(folder);
     }
 }
 
@@ -55,7 +52,16 @@ static void judge_proof(struct report *report, const struct backend *backend,
         report_has_finding(report, "toolkit-drops-gpu") ||
         report_has_finding(report, "toolkit-predates-gpu") ||
         (device->vendor == VENDOR_HYGON && report_has_finding(report, "dtk-env-missing"));
-    if (device->compiler_failure && !explained)
+    /* Only a developer's prompt has it, and frameworks do without. NVRTC proves the toolkit then.
+     */
+    if (text_contains(device->compiler_failure, "'cl.exe'") &&
+        backend_proves_toolkit(backend, device->kernels))
+        seen(finding_add(report, "host-compiler-missing", SEVERITY_INFO, device->id,
+                         "To build programs, install Visual Studio's C++ tools, and use its "
+                         "Developer PowerShell.",
+                         "nvcc needs Visual Studio's compiler, which is not on PATH."),
+             "%s", device->compiler_failure);
+    else if (device->compiler_failure && !explained)
         seen(finding_add(report, "toolkit-broken", SEVERITY_FAIL, device->id,
                          "Mend what the compiler names. Often that is a missing or too new g++, or "
                          "an environment script that was not sourced.",
@@ -89,8 +95,7 @@ static void judge_settings(struct report *report)
              "HSA_OVERRIDE_GFX_VERSION=%s", override);
     if (cuda && cuda->status == BACKEND_OK && cuda->monitor_fault.code == NVML_VERSION_MISMATCH)
         seen(finding_add(
-                 report, "driver-mismatch", SEVERITY_WARN, NULL,
-                 "sudo reboot   # if it persists, reinstall the driver's packages at one version",
+                 report, "driver-mismatch", SEVERITY_WARN, NULL, mismatch_fix,
                  "CUDA works, but NVML does not match the kernel module, so nvidia-smi fails."),
              "%s %s", cuda->monitor_fault.call, cuda->monitor_fault.message);
     if (cuda && cuda->status == BACKEND_OK && cuda->start_seconds > slow_start_seconds)

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "kernel/abi.h"
 #include "os/host.h"
+#include "os/platform.h"
 #include "vendor/call.h"
 
 #include <stdlib.h>
@@ -169,6 +170,9 @@ enum status rig_open(struct rig *rig, const struct backend *backend, int ordinal
     rig->cache_bytes =
         (size_t)GREATER(property_number(properties, PROP_L2), property_number(properties, PROP_L3));
     rig->shares_host_memory = property_flag(properties, PROP_INTEGRATED);
+    rig->has_watchdog =
+        property_flag(properties, PROP_KERNEL_TIMEOUT) ||
+        (OS_WINDOWS && !property_flag(properties, PROP_TCC) && backend_is_for_gpus(backend));
 
     TRY(backend->open(ordinal, &rig->context));
     TRY(backend->free_bytes(rig->context, &rig->free_bytes));

@@ -19,6 +19,7 @@ struct rig {
     size_t cache_bytes;
     size_t free_bytes; /* on the device, when it was opened */
     bool shares_host_memory;
+    bool has_watchdog; /* a display resets the card if a kernel takes two seconds */
     bool has_kernels;
     bool warm[PATH_COUNT];
     uint64_t seeds_used;

@@ -16,6 +16,18 @@ static size_t wanted_size(const struct assignment *assignment)
     return assignment->bytes && test->path != PATH_ROUND_TRIP ? assignment->bytes : bytes;
 }
 
+/* Under half a second, on the slowest memory or over one lane of PCIe 1.0. */
+static size_t watched_size(const struct assignment *assignment, size_t bytes)
+{
+    const struct test *test = assignment->test;
+    size_t most = test->by_kernel && test->path == PATH_LINK ? 32 * MIB : GIB;
+    for (unsigned i = 0; i < assignment->rig_count; i++) {
+        if (assignment->rigs[i]->has_watchdog && assignment->rigs[i]->has_kernels)
+            bytes = LESSER(bytes, most);
+    }
+    return bytes;
+}
+
 static size_t usable_size(const struct test *test, size_t bytes)
 {
     while (test->kernel == KERNEL_CHASE && (bytes & (bytes - 1)))
@@ -27,7 +39,10 @@ static enum status reserve(struct trial *trial, const struct assignment *assignm
                            struct result *result)
 {
     const struct test *test = trial->test;
-    size_t wanted = wanted_size(assignment), bytes = wanted;
+    size_t wanted = watched_size(assignment, wanted_size(assignment)), bytes = wanted;
+    if (wanted < assignment->bytes && test->path != PATH_ROUND_TRIP)
+        text_list_add(&result->notes, "kept to %s, for the display's watchdog",
+                      units_bytes(wanted).at);
     if (usable_size(test, wanted) == 0)
         return call_fail(STATUS_UNSUPPORTED, "kernels need at least %d bytes", KERNEL_ITEM_BYTES);
     for (unsigned i = 0; i < assignment->rig_count; i++)

@@ -19,6 +19,10 @@ void os_console_pass_on_interrupt(void);
 /* Whether the stream is a terminal that takes escape sequences. */
 bool os_console_is_terminal(FILE *stream);
 
+/* Writes UTF-8 and flushes it. False if that failed. */
+bool os_console_write(FILE *stream, const char *text, size_t length);
+
+/* Whether whoever reads standard output takes it as UTF-8. */
 bool os_console_is_utf8(void);
 
 #endif

@@ -15,6 +15,18 @@ char *os_host_cpu_name(void);
 /* Appends each name that the user goes by. */
 void os_host_users(text_list *names);
 
+/* These two are for Windows, which has no sysfs to read. Elsewhere they find nothing. */
+bool os_host_has_battery(void);
+
+struct os_adapter {
+    char *id;         /* "PCI\VEN_10DE&DEV_2684" */
+    char *service;    /* its driver, or NULL */
+    unsigned problem; /* Device Manager's code, or 0 */
+};
+
+/* Calls back for each display adapter or 3D controller on the PCI bus. The strings are lent. */
+void os_host_adapters(void (*each)(const struct os_adapter *adapter, void *context), void *context);
+
 /* The total size of the processors' caches of one level, or 0. */
 uint64_t os_host_cache_bytes(unsigned level);
 

@@ -7,9 +7,13 @@
 /*
  * Opens a library by name, through the system's search, or by path. ABSENT means that there is no
  * such file; ERROR, that there is one and it cannot be loaded. Either way *why is the loader's
- * message, valid until the next call.
+ * message, valid until the next call. On Windows the search is System32 and then PATH: never the
+ * current folder.
  */
 enum status os_library_open(const char *name, void **library, const char **why);
+
+/* The one folder that a driver's library may come from, or NULL for the system's search. */
+const char *os_library_driver_folder(void);
 
 /* The file that such a message says is missing, or NULL. The caller frees it. */
 char *os_library_missing_file(const char *why);

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
-/* Takes the JSON. */
-static void put_json(json_t *json, struct text *out)
+/* Takes the JSON. Escapes survive a reader that decodes with a code page, as PowerShell's `>` does.
+ */
+static void put_json(json_t *json, struct style style, struct text *out)
 {
-    char *text = json_dumps(json, JSON_INDENT(1) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(6));
+    size_t escapes = style.utf8 ? 0 : JSON_ENSURE_ASCII;
+    char *text =
+        json_dumps(json, JSON_INDENT(1) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(6) | escapes);
     text_add(out, "%s\n", text);
     free(text);
     json_decref(json);
@@ -13,8 +16,7 @@ static void put_json(json_t *json, struct text *out)
 
 static void render_json(const struct report *report, struct style style, struct text *out)
 {
-    (void)style;
-    put_json(record_write(&report_record, report), out);
+    put_json(record_write(&report_record, report), style, out);
 }
 
 /* A fleet's own figures are in its reports, and would make this as large as all of those. */
@@ -22,7 +24,6 @@ static void render_comparison_json(const struct comparison *comparison, struct s
                                    struct text *out)
 {
     struct comparison outline = *comparison;
-    (void)style;
     outline.reports.count = 0;
     json_t *json = record_write(&comparison_record, &outline),
            *findings = json_object_get(json, "findings");
@@ -38,7 +39,7 @@ static void render_comparison_json(const struct comparison *comparison, struct s
         json_object_update_missing(json_array_get(findings, i), always);
         json_decref(always);
     }
-    put_json(json, out);
+    put_json(json, style, out);
 }
 
 static void render_comparison_text(const struct comparison *comparison, struct style style,

@@ -1,5 +1,6 @@
 #include "render/stream.h"
 
+#include "os/console.h"
 #include "render/pen.h"
 
 #include <errno.h>
@@ -16,14 +17,15 @@ void stream_complain(const char *format, ...)
 
     struct text line = {0};
     pen_put(&(struct pen){.out = &line, .style.utf8 = true}, "gpuvet: %s", complaint);
-    fprintf(stderr, "%s\n", line.at);
+    text_add(&line, "\n");
+    os_console_write(stderr, line.at, line.length);
     free(line.at);
     free(complaint);
 }
 
 bool stream_write(struct text text)
 {
-    bool written = fwrite(text.at, 1, text.length, stdout) == text.length && fflush(stdout) == 0;
+    bool written = os_console_write(stdout, text.at, text.length);
     if (!written)
         stream_complain("cannot write to standard output: %s", strerror(errno));
     free(text.at);

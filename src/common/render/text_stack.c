@@ -33,6 +33,11 @@ static void put_drivers(struct pen *pen, const struct report *report)
                 card->driver ? card->driver : "");
         pen_end_line(pen);
     }
+    LIST_EACH (const struct adapter, adapter, report->host.system.adapters) {
+        put_row(pen, &layer, vendor_brand(adapter_vendor(adapter)),
+                adapter->driver ? adapter->driver : "no driver", adapter->id);
+        pen_end_line(pen);
+    }
     layer = "Module";
     LIST_EACH (const struct module, module, report->host.system.modules) {
         put_row(pen, &layer, module->name, module->version, NULL);

@@ -57,12 +57,12 @@ static size_t find_secret(const char *text, const char *at, const struct secrets
     }
 
     /* Anybody's home folder; and the user's own names anywhere, but for the common word. */
-    static const char *const homes[] = {"/home/", "/users/", "/Users/"};
+    static const char *const homes[] = {"/home/", "/users/", "/Users/", "\\Users\\"};
     *blank = "USER";
     for (size_t i = 0; i < COUNT_OF(homes); i++) {
         size_t home = strlen(homes[i]);
         if (before >= home && text_starts(at - home, homes[i]) && !text_starts(at, "users/"))
-            return strcspn(at, strchr(at, '/') ? "/:" : ": ");
+            return strcspn(at, strpbrk(at, "/\\") ? "/\\:" : ": ");
     }
     LIST_EACH (char *, user, *secrets->users) {
         length = text_equal(*user, "root") ? 0 : whole_word(at, *user);

@@ -209,11 +209,21 @@ bool card_is_given(const struct card *card)
     return !card->hidden_by || text_contains(card->hidden_by, "VISIBLE_DEVICES");
 }
 
+enum vendor adapter_vendor(const struct adapter *adapter)
+{
+    return text_contains(adapter->id, "VEN_10DE")   ? VENDOR_NVIDIA
+           : text_contains(adapter->id, "VEN_1002") ? VENDOR_AMD
+           : text_contains(adapter->id, "VEN_8086") ? VENDOR_INTEL
+                                                    : VENDOR_OTHER;
+}
+
 unsigned host_vendors(const struct host *host)
 {
     unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
     LIST_EACH (const struct card, card, host->cards)
         present |= VENDOR_BIT(card->vendor);
+    LIST_EACH (const struct adapter, adapter, host->system.adapters)
+        present |= VENDOR_BIT(adapter_vendor(adapter));
     return present;
 }
 

@@ -264,6 +264,8 @@ struct result *report_pair(const struct report *report, const char *test, const 
 /* This process was given the card. A variable only chooses among those that it was given. */
 bool card_is_given(const struct card *card);
 
+enum vendor adapter_vendor(const struct adapter *adapter);
+
 /* The VENDOR_BITs of the machine's GPUs, hidden ones too. */
 unsigned host_vendors(const struct host *host);
 

@@ -30,8 +30,17 @@ static const struct field toolkit_fields[] = {
 };
 static RECORD(toolkit);
 
+static const struct field adapter_fields[] = {
+    {FIELD(adapter, id, FIELD_TEXT), FIELD_REQUIRED},
+    {FIELD(adapter, driver, FIELD_TEXT)},
+    {FIELD(adapter, problem, FIELD_INTEGER)},
+};
+static RECORD(adapter);
+
 static const struct field system_fields[] = {
     {FIELD(system, kernel, FIELD_TEXT)},
+    {FIELD(system, windows, FIELD_FLAG)},
+    {FIELD(system, adapters, FIELD_RECORD), FIELD_LIST, &adapter_record},
     {FIELD(system, wsl, FIELD_FLAG)},
     {FIELD(system, jetson, FIELD_FLAG)},
     {FIELD(system, bus_unread, FIELD_FLAG)},
@@ -63,6 +72,7 @@ static const struct field library_fields[] = {
     {FIELD(library, status, FIELD_CHOICE), FIELD_ALWAYS, library_status_names},
     {FIELD(library, file, FIELD_TEXT)},
     {FIELD(library, version, FIELD_TEXT)},
+    {FIELD(library, built_for, FIELD_TEXT)},
     {FIELD(library, path, FIELD_TEXT)},
     {FIELD(library, reason, FIELD_TEXT)},
     {FIELD(library, needs, FIELD_TEXT)},

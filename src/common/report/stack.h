@@ -33,10 +33,18 @@ struct toolkit {
     text_list lacks; /* for DTK: what a source build would not find in it */
 };
 
+/* A GPU as Windows's Device Manager has it. */
+struct adapter {
+    char *id; /* "PCI\VEN_10DE&DEV_2684" */
+    char *driver;
+    int64_t problem; /* its code, such as 43 */
+};
+
 /* Read before any runtime starts, since starting one may load modules and make nodes. */
 struct system {
     char *kernel;
-    bool wsl, jetson;
+    bool windows, wsl, jetson;
+    LIST(struct adapter) adapters;
     bool bus_unread;
     LIST(struct module) modules;
     char *nvidia_flavour;      /* "open" or "proprietary" */
@@ -65,6 +73,7 @@ struct library {
     enum library_status status;
     char *file; /* the name that was asked of the loader */
     char *version;
+    char *built_for; /* the CUDA version, if it says */
     char *path;
     char *reason;
     char *needs;         /* the file that it depends on and that is missing */

@@ -15,7 +15,8 @@ static unsigned vendors_given(const struct host *host)
         if (card_is_given(card))
             present |= VENDOR_BIT(card->vendor);
     }
-    return present;
+    /* On Windows every AMD display driver brings HIP, whether or not it supports the card. */
+    return host->system.windows ? host_vendors(host) & VENDOR_BIT(VENDOR_NVIDIA) : present;
 }
 
 static void describe(struct run *run, struct station *station, int ordinal)

@@ -14,18 +14,32 @@ struct examination {
     struct worker worker;
 };
 
-static void look_elsewhere(const struct run *run, const char *file, struct library *library)
+static int toolkit_major(const struct run *run)
+{
+    const struct toolkit *toolkit = system_toolkit(&run->report->host.system, "CUDA");
+    return toolkit ? VERSION_MAJOR(version_number(toolkit->version)) : 0;
+}
+
+static void look_elsewhere(const struct run *run, const struct library_entry *entry,
+                           const char *part, struct library *library)
 {
     const struct system *system = &run->report->host.system;
+    text_list files = {0};
     if (library->needs)
         library->needs_at =
             inspect_library_elsewhere(run->plan->root, system, library->needs, &(bool){false});
     if (library->status != LIBRARY_ABSENT)
         return;
-    library->path =
-        inspect_library_elsewhere(run->plan->root, system, file, &library->in_environment);
+    if (OS_WINDOWS && !part)
+        catalog_list_dlls(entry, toolkit_major(run), &files);
+    else
+        text_list_add(&files, part ? "%s" : "%s.so*", part ? part : entry->stem);
+    for (size_t i = 0; !library->path && i < files.count; i++)
+        library->path = inspect_library_elsewhere(run->plan->root, system, files.at[i],
+                                                  &library->in_environment);
     library->version = text_copy(version_of_file(library->path));
     library->status = library->path ? LIBRARY_OFF_PATH : LIBRARY_ABSENT;
+    text_list_free(&files);
 }
 
 /* `part` is a sub-library's file, or NULL for the library itself. */
@@ -37,10 +51,7 @@ static struct library probe(struct examination *examination, const struct librar
     struct fault fault = {0};
     json_t *request = json_pack("{sssssi}", "do", "library", "backend", backend->name, "entry",
                                 (int)(entry - backend->catalog->libraries));
-    const struct toolkit *toolkit = system_toolkit(&examination->run->report->host.system, "CUDA");
-    if (toolkit)
-        json_object_set_new(request, "major",
-                            json_integer(VERSION_MAJOR(version_number(toolkit->version))));
+    json_object_set_new(request, "major", json_integer(toolkit_major(examination->run)));
     if (part)
         json_object_set_new(request, "part", json_string(part));
 
@@ -52,12 +63,17 @@ static struct library probe(struct examination *examination, const struct librar
     }
     record_clear(&fault_record, &fault);
     if (entry->suffixes)
-        look_elsewhere(examination->run, part ? part : phrase_format("%s.so*", entry->stem).at,
-                       &library);
+        look_elsewhere(examination->run, entry, part, &library);
     library.name = text_copy(part ? part : entry->name);
     library.part_of = part ? text_copy(entry->name) : NULL;
     library.backend = text_copy(backend->name);
     return library;
+}
+
+/* What follows ".so.", or a DLL's last underscore. */
+static const char *major_of(const char *file)
+{
+    return OS_WINDOWS && file ? strrchr(file, '_') : version_of_file(file);
 }
 
 static void examine_library(struct examination *examination, const struct library_entry *entry)
@@ -73,10 +89,12 @@ static void examine_library(struct examination *examination, const struct librar
     *LIST_ADD(report->libraries) = library;
 
     text_list parts = {0};
-    const char *major = version_of_file(library.file);
-    text_list_split(&parts, library.status == LIBRARY_LOADED ? entry->parts : NULL, " ");
+    const char *major = major_of(library.file);
+    text_list_split(
+        &parts, library.status == LIBRARY_LOADED ? OS_PICK(entry->parts, entry->dll_parts) : NULL,
+        " ");
     LIST_EACH (char *, part, parts) {
-        if (!text_equal(version_of_file(*part), major) || os_console_interrupted())
+        if (!text_equal(major_of(*part), major) || os_console_interrupted())
             continue;
         struct library sub_library = probe(examination, entry, *part);
         *LIST_ADD(report->libraries) = sub_library;
@@ -88,7 +106,7 @@ static void examine_library(struct examination *examination, const struct librar
 static char *find_in_toolkits(const struct run *run, const char *name)
 {
     LIST_EACH (const struct toolkit, toolkit, run->report->host.system.toolkits) {
-        char *path = text_format("%s/bin/%s", toolkit->path, name);
+        char *path = text_format(OS_PICK("%s/bin/%s", "%s\\bin\\%s.exe"), toolkit->path, name);
         if (!*run->plan->root && os_file_exists(path))
             return path;
         free(path);
@@ -137,8 +155,10 @@ void run_examine(const struct run *run)
         if (!catalog || !is_of_interest(run->report, runtime) ||
             runtime->fault.kind == STATUS_INTERNAL)
             continue;
-        for (const struct library_entry *entry = catalog->libraries; entry->name; entry++)
-            examine_library(&examination, entry);
+        for (const struct library_entry *entry = catalog->libraries; entry->name; entry++) {
+            if (!OS_WINDOWS || entry->dlls)
+                examine_library(&examination, entry);
+        }
         for (const struct tool_entry *entry = catalog->tools; entry->name; entry++)
             examine_tool(&examination, entry);
         worker_stop(&examination.worker, false);

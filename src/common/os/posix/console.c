@@ -55,3 +55,8 @@ bool os_console_is_utf8(void)
     setlocale(LC_CTYPE, "C");
     return utf8;
 }
+
+bool os_console_write(FILE *stream, const char *text, size_t length)
+{
+    return fwrite(text, 1, length, stream) == length && fflush(stream) == 0;
+}

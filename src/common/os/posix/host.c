@@ -156,3 +156,14 @@ void os_memory_unmap(void *memory, size_t bytes)
 {
     munmap(memory, bytes);
 }
+
+bool os_host_has_battery(void)
+{
+    return false;
+}
+
+void os_host_adapters(void (*each)(const struct os_adapter *adapter, void *context), void *context)
+{
+    (void)each;
+    (void)context;
+}

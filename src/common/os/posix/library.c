@@ -37,3 +37,8 @@ char *os_library_path(void *library)
     struct link_map *map;
     return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? os_file_resolve(map->l_name) : NULL;
 }
+
+const char *os_library_driver_folder(void)
+{
+    return NULL;
+}

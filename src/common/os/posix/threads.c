@@ -1,24 +1,21 @@
 #include "os/threads.h"
 
 #include "base/list.h"
+#include "os/native.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
-struct member {
-    struct os_team *team;
-    pthread_t thread;
-    sem_t go;
+struct os_thread {
+    pthread_t id;
+    void (*work)(void *argument);
+    void *argument;
 };
 
-struct os_team {
-    struct member *members;
-    unsigned count;
-    os_team_job *job; /* NULL tells the members to leave */
-    void *argument;
-    sem_t done;
+struct os_semaphore {
+    sem_t value;
 };
 
 static cpu_set_t current_cpus(void)
@@ -63,84 +60,58 @@ bool os_cpus_bind(const char *cpus)
     return any;
 }
 
-static void await(sem_t *semaphore)
+static void *thread_main(void *argument)
 {
-    while (sem_wait(semaphore) != 0)
-        continue; /* a signal */
-}
-
-static void *member_main(void *argument)
-{
-    struct member *member = argument;
-    struct os_team *team = member->team;
-    for (await(&member->go); team->job; await(&member->go)) {
-        team->job(team->argument, (unsigned)(member - team->members), team->count);
-        sem_post(&team->done);
-    }
+    const struct os_thread *thread = argument;
+    thread->work(thread->argument);
     return NULL;
 }
 
-/* Moves the lowest processor of `spare` to the thread. */
-static void pin(pthread_t thread, cpu_set_t *spare)
+struct os_thread *os_thread_start(void (*work)(void *argument), void *argument, int pin)
 {
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, spare)) {
-            cpu_set_t one;
-            CPU_ZERO(&one);
+    struct os_thread *thread = heap_zeroed(sizeof *thread);
+    *thread = (struct os_thread){.work = work, .argument = argument};
+    if (pthread_create(&thread->id, NULL, thread_main, thread) != 0) {
+        free(thread);
+        return NULL;
+    }
+    cpu_set_t allowed = current_cpus(), one;
+    CPU_ZERO(&one);
+    for (size_t cpu = 0; pin >= 0 && cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &allowed) && pin-- == 0) {
             CPU_SET(cpu, &one);
-            CPU_CLR(cpu, spare);
-            pthread_setaffinity_np(thread, sizeof one, &one);
-            return;
+            pthread_setaffinity_np(thread->id, sizeof one, &one);
         }
     }
+    return thread;
 }
 
-struct os_team *os_team_start(unsigned wanted, bool pinned)
+void os_thread_join(struct os_thread *thread)
 {
-    cpu_set_t spare = current_cpus();
-    struct os_team *team = heap_zeroed(sizeof *team);
-    team->members = heap_zeroed(wanted * sizeof *team->members);
-    sem_init(&team->done, 0, 0);
-
-    for (; team->count < wanted; team->count++) {
-        struct member *member = &team->members[team->count];
-        member->team = team;
-        sem_init(&member->go, 0, 0);
-        if (pthread_create(&member->thread, NULL, member_main, member) != 0)
-            break;
-        if (pinned)
-            pin(member->thread, &spare);
-    }
-    return team;
+    pthread_join(thread->id, NULL);
+    free(thread);
 }
 
-unsigned os_team_size(const struct os_team *team)
+struct os_semaphore *os_semaphore_make(void)
 {
-    return GREATER(team->count, 1);
+    struct os_semaphore *semaphore = heap_zeroed(sizeof *semaphore);
+    sem_init(&semaphore->value, 0, 0);
+    return semaphore;
 }
 
-static void wake(struct os_team *team, os_team_job *job, void *argument)
+void os_semaphore_post(struct os_semaphore *semaphore)
 {
-    team->job = job;
-    team->argument = argument;
-    for (unsigned i = 0; i < team->count; i++)
-        sem_post(&team->members[i].go);
+    sem_post(&semaphore->value);
 }
 
-void os_team_run(struct os_team *team, os_team_job *job, void *argument)
+void os_semaphore_wait(struct os_semaphore *semaphore)
 {
-    if (team->count == 0)
-        job(argument, 0, 1);
-    wake(team, job, argument);
-    for (unsigned i = 0; i < team->count; i++)
-        await(&team->done);
+    while (sem_wait(&semaphore->value) != 0)
+        continue; /* a signal */
 }
 
-void os_team_end(struct os_team *team)
+void os_semaphore_free(struct os_semaphore *semaphore)
 {
-    wake(team, NULL, NULL);
-    for (unsigned i = 0; i < team->count; i++)
-        pthread_join(team->members[i].thread, NULL);
-    free(team->members);
-    free(team);
+    sem_destroy(&semaphore->value);
+    free(semaphore);
 }

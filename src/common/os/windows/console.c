@@ -1,0 +1,67 @@
+#include "os/console.h"
+
+#include "os/windows/system.h"
+
+#include <stdlib.h>
+
+static volatile LONG interrupt;
+
+static BOOL WINAPI note_interrupt(DWORD event)
+{
+    InterlockedExchange(&interrupt, 1);
+    /* When its window is closed, the process lasts only for as long as this does. */
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
+        Sleep(INFINITE);
+    return TRUE;
+}
+
+void os_console_prepare(void)
+{
+    SetConsoleCtrlHandler(note_interrupt, TRUE);
+}
+
+bool os_console_interrupted(void)
+{
+    return interrupt != 0;
+}
+
+void os_console_pass_on_interrupt(void)
+{
+    if (interrupt)
+        exit((int)STATUS_CONTROL_C_EXIT);
+}
+
+/* NULL if the stream is a file or a pipe. */
+static HANDLE console_of(FILE *stream, DWORD *mode)
+{
+    HANDLE handle = GetStdHandle(stream == stdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+    return GetConsoleMode(handle, mode) ? handle : NULL;
+}
+
+bool os_console_is_terminal(FILE *stream)
+{
+    DWORD mode;
+    HANDLE console = console_of(stream, &mode);
+    return console && SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+/* A console takes UTF-16 whatever its code page is, which is then left as the user had it. */
+bool os_console_write(FILE *stream, const char *text, size_t length)
+{
+    DWORD mode, written;
+    HANDLE console = console_of(stream, &mode);
+    if (!console)
+        return fwrite(text, 1, length, stream) == length && fflush(stream) == 0;
+    WCHAR *wide = heap_zeroed((length + 1) * sizeof *wide);
+    int count = MultiByteToWideChar(CP_UTF8, 0, text, (int)length, wide, (int)length);
+    bool done = WriteConsoleW(console, wide, (DWORD)count, &written, NULL);
+    free(wide);
+    return done;
+}
+
+/* PowerShell decodes what it redirects by the console's code page. */
+bool os_console_is_utf8(void)
+{
+    DWORD mode;
+    return console_of(stdout, &mode) || GetConsoleOutputCP() == CP_UTF8;
+}

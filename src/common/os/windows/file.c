@@ -1,0 +1,136 @@
+/* The part of os/file.h that reads and writes. */
+#include "os/file.h"
+
+#include "os/windows/system.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+int windows_errno(void)
+{
+    static const struct {
+        DWORD code;
+        int error;
+    } rows[] = {{ERROR_FILE_NOT_FOUND, ENOENT}, {ERROR_PATH_NOT_FOUND, ENOENT},
+                {ERROR_ACCESS_DENIED, EACCES},  {ERROR_SHARING_VIOLATION, EBUSY},
+                {ERROR_DISK_FULL, ENOSPC},      {ERROR_WRITE_PROTECT, EROFS},
+                {ERROR_INVALID_NAME, EINVAL},   {ERROR_FILENAME_EXCED_RANGE, ENAMETOOLONG},
+                {ERROR_BAD_EXE_FORMAT, ENOEXEC}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (rows[i].code == GetLastError())
+            return rows[i].error;
+    }
+    return EIO;
+}
+
+static HANDLE open_file(const char *path, DWORD access, DWORD disposition)
+{
+    return CreateFileA(path, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                       disposition, FILE_ATTRIBUTE_NORMAL, NULL);
+}
+
+static int read_up_to(HANDLE file, size_t limit, struct text *content)
+{
+    char chunk[65536];
+    DWORD got = 0;
+    do {
+        text_add_bytes(content, chunk, got);
+        if (!ReadFile(file, chunk, (DWORD)LESSER(sizeof chunk, limit - content->length), &got,
+                      NULL))
+            return GetLastError() == ERROR_BROKEN_PIPE ? 0 : windows_errno();
+    } while (got > 0);
+    return 0;
+}
+
+static int read_path(const char *path, size_t limit, struct text *content)
+{
+    HANDLE file = open_file(path, GENERIC_READ, OPEN_EXISTING);
+    *content = (struct text){0};
+    if (file == INVALID_HANDLE_VALUE) {
+        int error = windows_errno();
+        return os_file_is_folder(path) ? EISDIR : error;
+    }
+    int error = read_up_to(file, limit, content);
+    CloseHandle(file);
+    return error;
+}
+
+bool os_file_read(const char *path, size_t limit, struct text *content)
+{
+    if (read_path(path, limit, content) == 0)
+        return true;
+    free(content->at);
+    *content = (struct text){0};
+    return false;
+}
+
+int os_file_read_whole(const char *path, size_t limit, struct text *content)
+{
+    *content = (struct text){0};
+    int error = text_equal(path, "-")
+                    ? read_up_to(GetStdHandle(STD_INPUT_HANDLE), limit + 1, content)
+                    : read_path(path, limit + 1, content);
+    return content->length > limit ? EFBIG : error;
+}
+
+char *os_file_decode_utf16(const char *bytes, size_t count)
+{
+    size_t units = count / 2 - 1, low = bytes[0] == '\xfe';
+    WCHAR *wide = heap_zeroed((units + 1) * sizeof *wide);
+    char *text = heap_zeroed(3 * units + 1);
+    const unsigned char *pairs = (const unsigned char *)bytes + 2;
+    for (size_t i = 0; i < units; i++)
+        wide[i] = (WCHAR)(pairs[2 * i + low] | pairs[2 * i + !low] << 8);
+    if (count % 2 || !WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide, -1, text,
+                                          (int)(3 * units + 1), NULL, NULL))
+        text_replace(&text, NULL);
+    free(wide);
+    return text;
+}
+
+/* A failure shows when the file itself is made. */
+static void make_folder(const char *folder)
+{
+    char *parent = os_file_folder(folder);
+    if (!os_file_exists(folder) && !text_equal(parent, folder)) {
+        make_folder(parent);
+        CreateDirectoryA(folder, NULL);
+    }
+    free(parent);
+}
+
+static int write_and_close(HANDLE file, const char *bytes, size_t count)
+{
+    DWORD written;
+    if (file == INVALID_HANDLE_VALUE)
+        return windows_errno();
+    int error = WriteFile(file, bytes, (DWORD)count, &written, NULL) ? 0 : windows_errno();
+    FlushFileBuffers(file);
+    CloseHandle(file);
+    return error;
+}
+
+int os_file_replace(const char *path, const char *bytes, size_t count)
+{
+    HANDLE earlier = open_file(path, GENERIC_WRITE, OPEN_EXISTING);
+    if (earlier != INVALID_HANDLE_VALUE && GetFileType(earlier) != FILE_TYPE_DISK)
+        return write_and_close(earlier, bytes, count);
+    if (earlier != INVALID_HANDLE_VALUE)
+        CloseHandle(earlier);
+
+    char *real = os_file_resolve(path); /* Write through a link, rather than over it. */
+    char *folder = os_file_folder(real ? real : path);
+    char *draft = text_format("%s\\.gpuvet-%lu-%llu", folder, GetCurrentProcessId(),
+                              (unsigned long long)GetTickCount64());
+    make_folder(folder);
+    int error = write_and_close(open_file(draft, GENERIC_WRITE, CREATE_NEW), bytes, count);
+    if (!error && !MoveFileExA(draft, real ? real : path, MOVEFILE_REPLACE_EXISTING))
+        error = windows_errno();
+    if (error)
+        DeleteFileA(draft);
+    free(draft);
+    free(folder);
+    free(real);
+    return error;
+}

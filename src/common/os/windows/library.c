@@ -1,0 +1,128 @@
+/* A DLL is always loaded by its full path, so that the current folder has no say. */
+#include "os/library.h"
+
+#include "os/file.h"
+#include "os/windows/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char missing_words[] = ", which is not found";
+enum { DEEPEST_DEPENDENCY = 3 };
+
+const char *os_library_driver_folder(void)
+{
+    static char folder[MAX_PATH];
+    GetSystemDirectoryA(folder, sizeof folder);
+    return folder;
+}
+
+/* `beside` is the folder of the DLL that wants it, or NULL. */
+static char *find(const char *name, const char *beside)
+{
+    const char *const folders[] = {beside, os_library_driver_folder()};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        char *path = folders[i] ? text_format("%s\\%s", folders[i], name) : NULL;
+        if (path && os_file_exists(path))
+            return path;
+        free(path);
+    }
+    return windows_find_on_path(name);
+}
+
+static const IMAGE_NT_HEADERS *headers_of(const char *image)
+{
+    return (const IMAGE_NT_HEADERS *)(image + ((const IMAGE_DOS_HEADER *)image)->e_lfanew);
+}
+
+static char *find_flaw(const char *path, int depth);
+
+static char *find_flaw_in_import(const char *name, const char *folder, int depth)
+{
+    if (_strnicmp(name, "api-ms-", 7) == 0 || _strnicmp(name, "ext-ms-", 7) == 0 ||
+        GetModuleHandleA(name))
+        return NULL;
+    char *path = find(name, folder);
+    char *flaw = !path ? text_format("it needs %s%s", name, missing_words)
+                 : depth < DEEPEST_DEPENDENCY && !text_starts(path, os_library_driver_folder())
+                     ? find_flaw(path, depth + 1)
+                     : NULL;
+    free(path);
+    return flaw;
+}
+
+/* Windows says "not found" or "bad format" without saying of which DLL. This walks the imports. */
+static char *find_flaw(const char *path, int depth)
+{
+    HMODULE module = LoadLibraryExA(path, NULL, LOAD_LIBRARY_AS_IMAGE_RESOURCE);
+    if (!module)
+        return text_format("%s is not a DLL", path);
+    /* The handle's lowest bits say how it was mapped. */
+    const char *image = (const char *)((ULONG_PTR)module & ~(ULONG_PTR)3);
+    const IMAGE_NT_HEADERS *headers = headers_of(image);
+    char *flaw = NULL, *folder = os_file_folder(path);
+    if (headers->OptionalHeader.Magic != IMAGE_NT_OPTIONAL_HDR64_MAGIC)
+        flaw = text_format("%s is a 32-bit DLL", path);
+
+    DWORD imports =
+        flaw ? 0
+             : headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+    for (const IMAGE_IMPORT_DESCRIPTOR *import = (const void *)(image + imports);
+         imports && !flaw && import->Name; import++)
+        flaw = find_flaw_in_import(image + import->Name, folder, depth);
+    free(folder);
+    FreeLibrary(module);
+    return flaw;
+}
+
+enum status os_library_open(const char *name, void **library, const char **why)
+{
+    static char *message;
+    bool bare = os_file_name(name) == name;
+    char *path = bare                                                ? find(name, NULL)
+                 : windows_is_absolute(name) && os_file_exists(name) ? _fullpath(NULL, name, 0)
+                                                                     : NULL;
+    *library = NULL;
+    *why = "there is no such file";
+    if (!path)
+        return STATUS_ABSENT;
+
+    /* This takes the current folder's place in the search for its dependencies, now and later. */
+    char *folder = os_file_folder(path);
+    SetDllDirectoryA(folder);
+    *library = LoadLibraryExA(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+    if (!*library) {
+        DWORD error = GetLastError();
+        char *flaw = find_flaw(path, 0);
+        text_replace(&message, text_format("%s: error %lu%s%s", path, error, flaw ? "; " : "",
+                                           flaw ? flaw : ""));
+        *why = message;
+        free(flaw);
+    }
+    free(folder);
+    free(path);
+    return *library ? STATUS_OK : STATUS_ERROR;
+}
+
+char *os_library_missing_file(const char *why)
+{
+    const char *end = strstr(why, missing_words), *start = strstr(why, "it needs ");
+    if (!end || !start)
+        return NULL;
+    start += strlen("it needs ");
+    return text_format("%.*s", (int)(end - start), start);
+}
+
+void *os_library_symbol(void *library, const char *name)
+{
+    FARPROC function = GetProcAddress(library, name);
+    void *address;
+    memcpy(&address, &function, sizeof address);
+    return address;
+}
+
+char *os_library_path(void *library)
+{
+    char path[4 * MAX_PATH];
+    return GetModuleFileNameA(library, path, sizeof path) ? text_copy(path) : NULL;
+}
