@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/deliver.h"
+#include "cli/generate.h"
 #include "compare/compare.h"
 #include "compare/load.h"
 #include "os/console.h"
@@ -24,7 +25,9 @@ static enum exit_status inform(const struct options *options)
 {
     struct text text = {0};
     if (options->help)
-        options_help(&text);
+        generate_help(&text);
+    else if (options->generated)
+        options->generated->generate(&text);
     else
         text_add(&text, "gpuvet %s\n", GPUVET_VERSION);
     return stream_write(text) ? EXIT_PASS : EXIT_INTERNAL;
@@ -146,7 +149,7 @@ int cli_main(int argc, char **argv)
     char *complaint = options_parse(&options, argc, argv);
     if (complaint)
         status = refuse(complaint);
-    else if (options.help || options.version)
+    else if (options.help || options.version || options.generated)
         status = inform(&options);
     else
         status = act(&options);

@@ -15,25 +15,26 @@ const struct command_row commands[] = {
     {NULL},
 };
 
+const struct command_row face_commands[] = {
+    {"deviceQuery", "", "NVIDIA's deviceQuery, on any vendor's cards"},
+    {"bandwidthTest", "", "likewise; it has a --help of its own"},
+    {NULL},
+};
+
 #define TAKES(taker) .take = (taker)
+#define OFFERS(lister) .choices = (lister)
 #define SETS(member) .flag = offsetof(struct options, member)
 #define ALSO(actions) .beyond_runs = (actions)
 #define ALWAYS ALSO(ACTION_SHOW | ACTION_COMPARE)
 
 /* clang-format off */
-static const struct row {
-    const char *name;
-    const char *value; /* NULL for a switch */
-    const char *help;
-    option_taker *take;
-    size_t flag; /* without a taker: the bool that it sets */
-    unsigned beyond_runs; /* the other actions that take it */
-} rows[] = {
-    {"backend", "LIST", "of cuda, hip, cpu; by default every GPU, each once", TAKES(take_backends)},
+static const struct option_row rows[] = {
+    {"backend", "LIST", "of cuda, hip, cpu; by default every GPU, each once",
+     TAKES(take_backends), OFFERS(list_backends)},
     {"device", "LIST", "ids (cuda:0), PCI addresses or UUIDs", TAKES(take_devices)},
     {"cpu-fallback", NULL, "on a machine with no GPU, test the CPU instead",
      SETS(plan.cpu_fallback)},
-    {"test", "LIST", "what to measure, of the tests below", TAKES(take_tests)},
+    {"test", "LIST", "what to measure, of the tests below", TAKES(take_tests), OFFERS(list_tests)},
     {"full", NULL, "every test: peers, all cards at once, NUMA nodes, latencies", SETS(full)},
     {"sweep", NULL, "also bandwidth against size, from 1 KiB up", SETS(sweep)},
     {"soak", "DURATION", "then verified traffic over all memory for 90s, 10m or 2h",
@@ -41,7 +42,8 @@ static const struct row {
     {"size", "BYTES", "buffer size for every test; K, M and G are binary", TAKES(take_size)},
     {"expect", "KEY=VALUE,...", "what was bought: count, link, name, memory, or a test's figure",
      TAKES(take_expectations)},
-    {"for", "FRAMEWORK", "for doctor: what paddle or pytorch needs", TAKES(take_framework)},
+    {"for", "FRAMEWORK", "for doctor: what paddle or pytorch needs", TAKES(take_framework),
+     OFFERS(list_frameworks)},
     {"baseline", "FILE", "an earlier report: show what changed, and fail what got worse",
      TAKES(take_baseline), ALSO(ACTION_COMPARE)},
     {"tolerance", "PERCENT", "how far a figure may fall below the baseline's; 5 by default",
@@ -51,7 +53,7 @@ static const struct row {
     {"strict", NULL, "warnings fail", SETS(plan.criteria.strict), ALSO(ACTION_COMPARE)},
     {"timeout", "SECONDS", "longest silence from a driver; 60 by default", TAKES(take_timeout)},
     {"format", "FORMAT", "of stdout: text, json, csv, markdown, html or prometheus",
-     TAKES(take_format), ALWAYS},
+     TAKES(take_format), OFFERS(list_formats), ALWAYS},
     {"json", NULL, "short for --format json", TAKES(take_json), ALWAYS},
     {"output", "FILE", "also write there, format by extension; %h is the node's name",
      TAKES(take_output), ALWAYS},
@@ -61,14 +63,21 @@ static const struct row {
     {"sysroot", "DIR", "read /sys, /proc, /dev and /etc under DIR", TAKES(take_sysroot), ALWAYS},
     {"trace", "FILE", "write a timeline, which Perfetto opens", TAKES(take_trace)},
     {"verbose", NULL, "every property, sample and attempt", SETS(verbose), ALWAYS},
+    {"generate", "WHAT", "print one of: man, bash, zsh, schema, compare-schema",
+     TAKES(take_generated), OFFERS(list_generated), ALWAYS},
     {"help", NULL, "print this", SETS(help), ALWAYS},
     {"version", NULL, "print the version", SETS(version), ALWAYS},
 };
 /* clang-format on */
 
+const struct option_row *option_at(size_t index)
+{
+    return index < COUNT_OF(rows) ? &rows[index] : NULL;
+}
+
 enum { FIRST_ROW = 256 }; /* above what getopt_long returns for a letter */
 
-static char *apply(struct options *options, const struct row *row, const char *value)
+static char *apply(struct options *options, const struct option_row *row, const char *value)
 {
     if (!row->take) {
         *((bool *)options + row->flag) = true;
@@ -104,7 +113,9 @@ static char *take_command(struct options *options, const char *name)
         }
         text_join(&names, ", ", command->name);
     }
-    text_add(&names, "; or, as the first argument, deviceQuery, bandwidthTest");
+    text_add(&names, "; or, as the first argument");
+    for (const struct command_row *face = face_commands; face->name; face++)
+        text_join(&names, ", ", face->name);
     return complain_of_choice("command", name, names.at);
 }
 
@@ -220,47 +231,4 @@ void options_free(struct options *options)
     text_list_free(&options->paths);
     free(options->outputs.at);
     free(options->root);
-}
-
-static void put_tests(struct text *out, const char *heading, bool full)
-{
-    size_t shown = 0;
-    text_add(out, "\n%s:", heading);
-    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
-        if (test->full == full && test->scope != SCOPE_SOAK)
-            text_add(out, "%s%s", shown++ % 6 ? " " : "\n  ", test->id);
-    }
-    text_add(out, "\n");
-}
-
-void options_help(struct text *out)
-{
-    text_add(out, "Usage: gpuvet [COMMAND] [OPTION]...\n"
-                  "Do this machine's GPUs work, and are they as fast as they should be?\n"
-                  "\nCommands:\n");
-    for (const struct command_row *command = commands; command->name; command++)
-        text_add(out, "  %-24s%s\n", phrase_format("%s %s", command->name, command->operand).at,
-                 command->help);
-    text_add(out, "  %-24s%s\n  %-24s%s\n\nOptions:\n", "deviceQuery",
-             "NVIDIA's deviceQuery, on any vendor's cards", "bandwidthTest",
-             "likewise; it has a --help of its own");
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        text_add(out, "  %-24s%s\n",
-                 phrase_format("--%s %s", rows[i].name, rows[i].value ? rows[i].value : "").at,
-                 rows[i].help);
-
-    put_tests(out, "Tests", false);
-    put_tests(out, "With --full", true);
-    text_add(out,
-             "\nExamples:\n"
-             "  gpuvet\n"
-             "  gpuvet query --device cuda:0\n"
-             "  gpuvet doctor --for paddle --anonymous\n"
-             "  gpuvet --test h2d,d2h --size 64M --json\n"
-             "  gpuvet --full --soak 10m\n"
-             "  gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%%h.json'\n"
-             "  gpuvet compare a.json b.json old.txt --output lab.html\n"
-             "\nExit status:\n"
-             "  0 pass, perhaps with warnings   1 a check failed   2 bad usage or input\n"
-             "  3 no usable GPU                 4 gpuvet could not do its own part\n");
 }

@@ -1,4 +1,4 @@
-/* The option table, which yields both the parser and the help. */
+/* The option table, which yields the parser, the help, the man page and the completions. */
 #ifndef GPUVET_CLI_OPTIONS_H
 #define GPUVET_CLI_OPTIONS_H
 
@@ -18,6 +18,9 @@ struct command_row {
 /* The first is the default. Ends in a NULL name. */
 extern const struct command_row commands[];
 
+/* Those that main() takes for itself, as the first argument. Ends likewise. */
+extern const struct command_row face_commands[];
+
 struct output {
     const char *path;            /* as typed, with any %h */
     const struct format *format; /* NULL: as stdout */
@@ -32,6 +35,7 @@ struct options {
     char *root;
     const char *trace; /* a path, with any %h */
     const char *baseline, *nodes;
+    const struct generated *generated; /* to be printed, instead of running a command */
     bool full, sweep;
     bool anonymous;
     bool verbose;
@@ -39,10 +43,28 @@ struct options {
     bool version;
 };
 
+/* Gives NULL, or a complaint that the caller frees. */
+typedef char *option_taker(struct options *options, const char *value);
+
+/* Appends the words that an option's value is chosen from. */
+typedef void option_lister(text_list *words);
+
+struct option_row {
+    const char *name;
+    const char *value; /* NULL for a switch. Shells complete a FILE, a DIR and a LIST as such */
+    const char *help;
+    option_taker *take;
+    option_lister *choices;
+    size_t flag;          /* without a taker: the bool that it sets */
+    unsigned beyond_runs; /* the other actions that take it */
+};
+
+/* NULL past the last. */
+const struct option_row *option_at(size_t index);
+
 /* `options` starts zeroed. Gives NULL, or a complaint that the caller frees. */
 char *options_parse(struct options *options, int argc, char **argv);
 
 void options_free(struct options *options);
-void options_help(struct text *out);
 
 #endif

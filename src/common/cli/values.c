@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
 #include "base/units.h"
+#include "cli/generate.h"
 #include "os/file.h"
 
 #include <stdlib.h>
@@ -209,4 +210,18 @@ char *take_sysroot(struct options *options, const char *value)
     text_replace(&options->root, inspect_resolve_root(value));
     options->plan.root = options->root;
     return options->root ? NULL : text_format("'%s' is not a folder", value);
+}
+
+char *take_generated(struct options *options, const char *value)
+{
+    struct text names = {0};
+    for (const struct generated *file = generated_files; file->name; file++) {
+        if (text_equal(file->name, value)) {
+            options->generated = file;
+            free(names.at);
+            return NULL;
+        }
+        text_join(&names, ", ", file->name);
+    }
+    return complain_of_choice("file", value, names.at);
 }

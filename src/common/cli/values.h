@@ -4,11 +4,11 @@
 
 #include "cli/options.h"
 
-typedef char *option_taker(struct options *options, const char *value);
-
 option_taker take_backends, take_devices, take_tests, take_size, take_expectations, take_timeout,
     take_framework, take_format, take_json, take_output, take_label, take_sysroot, take_soak,
-    take_trace, take_baseline, take_tolerance, take_nodes;
+    take_trace, take_baseline, take_tolerance, take_nodes, take_generated;
+
+option_lister list_backends, list_tests, list_frameworks, list_formats, list_generated;
 
 /* "unknown WHAT 'VALUE'; choose from CHOICES". Takes the choices. */
 char *complain_of_choice(const char *what, const char *value, char *choices);

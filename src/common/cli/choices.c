@@ -1,0 +1,39 @@
+/* The words that shells offer as an option's value, from the tables that its taker reads. */
+#include "cli/generate.h"
+#include "cli/values.h"
+
+#include <stdlib.h>
+
+void list_backends(text_list *words)
+{
+    for (const struct backend *const *each = backends; *each; each++)
+        text_list_add(words, "%s", (*each)->name);
+}
+
+void list_tests(text_list *words)
+{
+    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
+        if (test->scope != SCOPE_SOAK)
+            text_list_add(words, "%s", test->id);
+    }
+}
+
+void list_frameworks(text_list *words)
+{
+    struct text names = {0};
+    framework_find(NULL, &names);
+    text_list_split(words, names.at, ",");
+    free(names.at);
+}
+
+void list_formats(text_list *words)
+{
+    for (const struct format *format = formats; format->name; format++)
+        text_list_add(words, "%s", format->name);
+}
+
+void list_generated(text_list *words)
+{
+    for (const struct generated *file = generated_files; file->name; file++)
+        text_list_add(words, "%s", file->name);
+}

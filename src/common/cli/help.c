@@ -1,0 +1,65 @@
+/* --help. */
+#include "cli/generate.h"
+#include "cli/options.h"
+
+const char help_question[] = "Do this machine's GPUs work, and are they as fast as they should be?";
+
+const char *const help_examples[] = {
+    "gpuvet",
+    "gpuvet query --device cuda:0",
+    "gpuvet doctor --for paddle --anonymous",
+    "gpuvet --test h2d,d2h --size 64M --json",
+    "gpuvet --full --soak 10m",
+    "gpuvet --expect count=8,link=gen4x16,h2d=24 --strict --output 'reports/%h.json'",
+    "gpuvet compare a.json b.json old.txt --output lab.html",
+    NULL,
+};
+
+const char *const help_statuses[] = {
+    [EXIT_PASS] = "pass, perhaps with warnings",
+    [EXIT_CHECK_FAILED] = "a check failed",
+    [EXIT_USAGE] = "bad usage or input",
+    [EXIT_NO_GPU] = "no usable GPU",
+    [EXIT_INTERNAL] = "gpuvet could not do its own part",
+    NULL,
+};
+
+static void put_commands(struct text *out, const struct command_row *command)
+{
+    for (; command->name; command++)
+        text_add(out, "  %-24s%s\n", phrase_format("%s %s", command->name, command->operand).at,
+                 command->help);
+}
+
+static void put_tests(struct text *out, const char *heading, bool full)
+{
+    size_t shown = 0;
+    text_add(out, "\n%s:", heading);
+    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
+        if (test->full == full && test->scope != SCOPE_SOAK)
+            text_add(out, "%s%s", shown++ % 6 ? " " : "\n  ", test->id);
+    }
+    text_add(out, "\n");
+}
+
+void generate_help(struct text *out)
+{
+    text_add(out, "Usage: gpuvet [COMMAND] [OPTION]...\n%s\n\nCommands:\n", help_question);
+    put_commands(out, commands);
+    put_commands(out, face_commands);
+
+    text_add(out, "\nOptions:\n");
+    const struct option_row *row;
+    for (size_t i = 0; (row = option_at(i)) != NULL; i++)
+        text_add(out, "  %-24s%s\n",
+                 phrase_format("--%s %s", row->name, row->value ? row->value : "").at, row->help);
+
+    put_tests(out, "Tests", false);
+    put_tests(out, "With --full", true);
+    text_add(out, "\nExamples:\n");
+    for (const char *const *example = help_examples; *example; example++)
+        text_add(out, "  %s\n", *example);
+    text_add(out, "\nExit status:\n");
+    for (int status = 0; help_statuses[status]; status++)
+        text_add(out, "  %d %s\n", status, help_statuses[status]);
+}

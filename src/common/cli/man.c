@@ -1,0 +1,111 @@
+/* The man page. */
+#include "cli/generate.h"
+#include "cli/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Unescaped, roff may set the first two as typography, which a shell does not take. */
+static const struct {
+    const char *plain, *escaped;
+} escapes[] = {{"-", "\\-"}, {"'", "\\(aq"}, {"\\", "\\e"}, {"→", "to"}};
+
+static void put_line(struct text *out, const char *line)
+{
+    text_add(out, "%s", *line == '.' ? "\\&" : "");
+    while (*line) {
+        size_t i = 0;
+        while (i < COUNT_OF(escapes) && !text_starts(line, escapes[i].plain))
+            i++;
+        if (i < COUNT_OF(escapes)) {
+            text_add(out, "%s", escapes[i].escaped);
+            line += strlen(escapes[i].plain);
+        } else {
+            text_add_bytes(out, line++, 1);
+        }
+    }
+    text_add(out, "\n");
+}
+
+static void put_entry(struct text *out, const char *term, const char *value, const char *meaning)
+{
+    text_add(out, ".TP\n%s ", value && *value ? ".BI" : ".B");
+    put_line(out, value && *value ? phrase_format("%s \" %s\"", term, value).at : term);
+    put_line(out, meaning);
+}
+
+/* SOURCE_DATE_EPOCH is how distributions ask for a reproducible build. */
+static struct phrase date(void)
+{
+    const char *epoch = getenv("SOURCE_DATE_EPOCH");
+    time_t moment = epoch ? (time_t)strtoll(epoch, NULL, 10) : time(NULL);
+    const struct tm *day = gmtime(&moment);
+    struct phrase text = {""};
+    if (day)
+        strftime(text.at, sizeof text.at, "%Y-%m-%d", day);
+    return text;
+}
+
+static void put_opening(struct text *out)
+{
+    text_add(out, ".TH GPUVET 1 \"%s\" \"gpuvet %s\" \"User Commands\"\n", date().at,
+             GPUVET_VERSION);
+    text_add(out,
+             ".SH NAME\n"
+             "gpuvet \\- verify GPUs and measure their bandwidth\n"
+             ".SH SYNOPSIS\n"
+             ".B gpuvet\n"
+             ".RI [ COMMAND \"] [\" OPTION ]...\n"
+             ".SH DESCRIPTION\n"
+             "%s\n"
+             "gpuvet answers in the same way for every vendor, and says why if not.\n"
+             "Drivers run in a child process under a deadline,\n"
+             "so a crash or a hang becomes a finding that names the call.\n"
+             "It needs no root or network, and changes no setting.\n",
+             help_question);
+}
+
+static void put_commands(struct text *out, const struct command_row *command)
+{
+    for (; command->name; command++)
+        put_entry(out, command->name, command->operand, command->help);
+}
+
+static void put_tests(struct text *out, const char *heading, bool full)
+{
+    text_add(out, "%s\n", heading);
+    for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
+        if (test->full == full && test->scope != SCOPE_SOAK)
+            put_entry(out, test->id, NULL,
+                      phrase_format("%s, in %s", test->label, test_unit(test)).at);
+    }
+}
+
+void generate_man(struct text *out)
+{
+    put_opening(out);
+    text_add(out, ".SH COMMANDS\n");
+    put_commands(out, commands);
+    text_add(out, ".PP\nThese go first, and are also installed as programs of their own:\n");
+    put_commands(out, face_commands);
+
+    text_add(out, ".SH OPTIONS\n");
+    const struct option_row *row;
+    for (size_t i = 0; (row = option_at(i)) != NULL; i++)
+        put_entry(out, phrase_format("--%s", row->name).at, row->value, row->help);
+
+    put_tests(out, ".SH TESTS", false);
+    put_tests(out, ".SS With \\-\\-full", true);
+    text_add(out, ".SH EXIT STATUS\n");
+    for (int status = 0; help_statuses[status]; status++)
+        put_entry(out, phrase_format("%d", status).at, NULL, help_statuses[status]);
+
+    text_add(out, ".SH EXAMPLES\n.nf\n");
+    for (const char *const *example = help_examples; *example; example++)
+        put_line(out, *example);
+    text_add(out, ".fi\n.SH SEE ALSO\n"
+                  "The pages in\n.IR share/doc/gpuvet/docs ,\nunder the prefix of this install.\n"
+                  ".I usage.md\nhas the expectations and the environment variables, and\n"
+                  ".I findings.md\nsays what each finding means.\n");
+}
