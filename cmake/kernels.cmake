@@ -3,6 +3,8 @@
 find_program(GPUVET_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
              PATH_SUFFIXES bin)
 find_program(GPUVET_CLANG clang)
+option(GPUVET_REQUIRE_PTX "Fail, rather than build without the PTX that old cards need" OFF)
+set(GPUVET_KERNELS_FROM "" CACHE PATH "A finished build of this source, whose kernels are taken")
 
 set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
 set(cuda_kernels ${PROJECT_SOURCE_DIR}/src/cuda/kernels.cu)
@@ -24,13 +26,22 @@ endfunction()
 function(gpuvet_compile_kernels name compiler)
   set(image ${kernel_dir}/${name})
   set(failure "it was not found")
-  if(compiler)
+  if(GPUVET_KERNELS_FROM)
+    if(EXISTS ${GPUVET_KERNELS_FROM}/kernels/${name})
+      gpuvet_embed(${name} ${GPUVET_KERNELS_FROM}/kernels/${name} OFF)
+      return()
+    endif()
+  elseif(compiler)
     file(WRITE ${kernel_dir}/probe.cu "")
     execute_process(COMMAND ${compiler} ${ARGN} ${kernel_dir}/probe.cu -o ${kernel_dir}/probe
                     RESULT_VARIABLE failure OUTPUT_QUIET ERROR_QUIET)
   endif()
-  if(failure)
+  if(failure AND GPUVET_REQUIRE_PTX AND name STREQUAL "cuda_ptx")
+    message(FATAL_ERROR "This build must carry PTX 6.0, which needs a clang that works and has "
+                        "the NVPTX target. Name one with -DGPUVET_CLANG=FILE.")
+  elseif(failure)
     message(STATUS "Building without ${name}: its compiler is absent or does not work")
+    file(REMOVE ${image}) # An earlier one must not be taken by another build.
     set(image "")
   else()
     add_custom_command(OUTPUT ${image} COMMAND ${compiler} ${ARGN} ${cuda_kernels} -o ${image}
