@@ -68,7 +68,8 @@ def main() -> None:
             peer = time.perf_counter() - started
             size = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
             print(
-                f"{count:8}{size:9.0f}{seconds:9.2f}{1e3 * seconds / count:9.2f}{peak:9.0f}{peer:9.2f}"
+                f"{count:8}{size:9.0f}{seconds:9.2f}{1e3 * seconds / count:9.2f}"
+                f"{peak:9.0f}{peer:9.2f}"
             )
 
 

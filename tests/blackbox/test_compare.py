@@ -40,7 +40,8 @@ def test_a_lab_gives_ratios_and_marks_what_was_measured_differently(lab):
         "d2d": "cache",
     }
 
-    text = " ".join(lab.run("compare", *files).stdout.split())
+    lab.run("compare", *files, "--output", "table.txt")
+    text = " ".join((lab.folder / "table.txt").read_text("utf-8").split())
     assert "Vendor NVIDIA Hygon" in text and "50.0 GB/s 79% 25.0 GB/s 40% ×0.500 device" in text
     assert "×0.363 [1]" in text and "[1] measured by gpuvet, with 1 MiB" in text
     assert "[2] measured by gpuvet, with 1 GiB, which fits in cache" in text
@@ -261,3 +262,12 @@ def test_a_comparison_ignores_order_and_an_outline_loses_nothing_that_it_needs(l
     assert json.dumps(whole["groups"], sort_keys=True) == json.dumps(
         outline["groups"], sort_keys=True
     )
+
+
+def test_two_runs_on_one_machine_are_named_by_their_files(lab):
+    lab.cuda()
+    lab.report("--test", "h2d", "--output", "old.json", "--output", "new.json")
+    assert lab.run("compare", "old.json", "new.json").stdout.split()[3:5] == [
+        "old.json",
+        "new.json",
+    ]

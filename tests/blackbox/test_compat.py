@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import BUILD, PROGRAM, REPO, SUFFIX
+from harness import BUILD, PROGRAM, REPO, SUFFIX, linux_only
 from pytest import approx
 
 NOTE = (
@@ -133,6 +133,7 @@ def test_small_rows_pageable_and_write_combined(lab):
     assert "bandwidthTest-D2H-Paged, " in call(lab, f"{command} csv").stdout
 
 
+@linux_only
 @pytest.mark.parametrize(
     "command, saved",
     [
@@ -336,6 +337,7 @@ def test_the_runtime_version_is_the_toolkits(lab, path, text):
     assert "Driver Version = 13.0, CUDA Runtime Version = 12.4," in call(lab, "deviceQuery").stdout
 
 
+@linux_only
 def test_the_dialect_follows_the_links_folder(lab):
     lab.cuda(2)
     folder = lab.folder / "extras/demo_suite"

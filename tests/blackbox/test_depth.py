@@ -264,3 +264,9 @@ def test_each_test_is_a_range_for_the_vendors_profiler(lab, prefix, file):
 def test_options_that_make_no_sense_are_refused(lab, arguments, complaint):
     done = lab.run(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "") and complaint in done.stderr
+
+
+def test_kernels_are_kept_short_on_a_card_that_drives_a_display(lab):
+    lab.cuda(attribute_17=1, free=1 << 30)
+    result = lab.report("--test", "d2h_kernel", "--size", "48M").results()["d2h_kernel"]
+    assert result["size_bytes"] == 32 << 20 and "watchdog" in result["notes"][0]

@@ -56,6 +56,7 @@ def check_files(prefix, package=None):
     for name in [*SHARED, f"zsh/{zsh}/_gpuvet"]:
         assert (prefix / "share" / name).stat().st_size > 0
     assert [os.readlink(prefix / "bin" / face) for face in FACES] == ["gpuvet"] * 2
+    assert not list(prefix.rglob("*.so*"))
     for source in REPO.glob("deploy/*"):
         copy = prefix / "share/gpuvet/deploy" / source.name
         assert copy.exists() and os.access(copy, os.X_OK) == os.access(source, os.X_OK)

@@ -1,7 +1,7 @@
 """The figures, against fakes whose bandwidth is known."""
 
 import pytest
-from harness import FAKES, KERNEL_TESTS, LINK_TESTS, TESTS
+from harness import FAKES, KERNEL_TESTS, LINK_TESTS, TESTS, linux_only
 from pytest import approx
 
 MIB = 1 << 20
@@ -30,6 +30,7 @@ def test_every_figure_is_the_cards_within_one_percent(lab, runtime):
         assert result["clock"] == ("host" if "pageable" in test else "device")
 
 
+@linux_only
 def test_figure_is_right_in_real_time_too(lab):
     del lab.env["LD_PRELOAD"]
     lab.cuda(h2d=0.01)

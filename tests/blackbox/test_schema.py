@@ -14,7 +14,7 @@ except ImportError:
     jsonschema = None
 
 LOGS = sorted((REPO / "tests/logs").glob("*.txt"))
-SAVED = sorted((REPO / "tests/reports").glob("*.json"))
+SAVED = sorted([*REPO.glob("tests/reports/*.json"), *REPO.glob("docs/examples/*.json")])
 SMALL = ["--size", "1M"]
 MISSING = object()
 

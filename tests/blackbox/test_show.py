@@ -217,11 +217,15 @@ def test_prometheus_has_each_series_once_in_base_units(lab):
 def test_the_page_draws_bars_curves_and_a_heat_map_in_chromium(lab):
     """A probe beside the page measures what the browser has laid out."""
     probe = """<script>
-    const sized = query => [...document.querySelectorAll(query)].filter(each => each.getBoundingClientRect().width > 20);
-    const painted = (query, key, none) => sized(query).filter(each => getComputedStyle(each)[key] != none).length;
-    document.title = JSON.stringify([painted('.bar', 'backgroundImage', 'none'), painted('polyline', 'stroke', 'none'),
+    const sized = query => [...document.querySelectorAll(query)]
+        .filter(each => each.getBoundingClientRect().width > 20);
+    const painted = (query, key, none) => sized(query)
+        .filter(each => getComputedStyle(each)[key] != none).length;
+    document.title = JSON.stringify([
+        painted('.bar', 'backgroundImage', 'none'), painted('polyline', 'stroke', 'none'),
         painted('td', 'backgroundColor', 'rgba(0, 0, 0, 0)'), sized('.finding').length,
-        document.documentElement.scrollWidth > innerWidth, performance.getEntriesByType('resource').length]);
+        document.documentElement.scrollWidth > innerWidth,
+        performance.getEntriesByType('resource').length]);
     </script>"""
     page = show(lab, WHOLE_NODE, "--format", "html")
     (lab.folder / "page.html").write_text(page.replace("default-src 'none';", "") + probe)

@@ -89,11 +89,11 @@ static char *apply(struct options *options, const struct option_row *row, const 
     return complaint;
 }
 
-static char *complain_of_option(int answer, const char *argument)
+static char *complain_of_option(const char *argument)
 {
     if (optopt >= FIRST_ROW)
         return text_format("--%s %s", rows[optopt - FIRST_ROW].name,
-                           answer == ':' ? "needs a value" : "takes no value");
+                           rows[optopt - FIRST_ROW].take ? "needs a value" : "takes no value");
     struct text names = {0};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         text_join(&names, ", ", phrase_format("--%s", rows[i].name).at);
@@ -209,7 +209,7 @@ char *options_parse(struct options *options, int argc, char **argv)
         } else if (answer == 'h') {
             options->help = true;
         } else {
-            complaint = complain_of_option(answer, argv[optind - 1]);
+            complaint = complain_of_option(argv[optind - 1]);
         }
     }
     while (optind < argc)

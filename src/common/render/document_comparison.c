@@ -16,9 +16,20 @@ static const char *label_of(const char *id)
     return test ? test->label : id;
 }
 
-static const char *name_of(const struct member *member)
+static const char *given_name(const struct member *member)
 {
     return member->label ? member->label : member->host;
+}
+
+/* Two runs on one machine are told apart by their files. */
+static const char *name_of(const struct comparison *comparison, const struct member *member)
+{
+    LIST_EACH (const struct member, other, comparison->reports) {
+        if (other != member && text_equal(given_name(other), given_name(member)) &&
+            !text_equal(other->file, member->file))
+            return member->file;
+    }
+    return given_name(member);
 }
 
 /* A row that no card has a value for is left out. */
@@ -43,9 +54,14 @@ static void add_identity(struct block *block, const struct comparison *compariso
         block_row(block, labels[i], NULL);
         EACH_CARD(member, card, comparison)
         {
-            const char *const values[] = {
-                name_of(member), card->name, card->id,   vendor_brand(card->vendor),
-                card->arch,      card->pci,  card->link, member->tool ? member->tool : "gpuvet"};
+            const char *const values[] = {name_of(comparison, member),
+                                          card->name,
+                                          card->id,
+                                          vendor_brand(card->vendor),
+                                          card->arch,
+                                          card->pci,
+                                          card->link,
+                                          member->tool ? member->tool : "gpuvet"};
             block_cell(block, values[i]);
         }
         if (i > 0)
@@ -159,7 +175,7 @@ static void add_bars(struct document *document, const struct comparison *compari
             continue;
         block_row(block, card->name ? card->name : card->id, NULL);
         block->rows.at[block->rows.count - 1].cells.at[0].aside =
-            text_format("%s %s", name_of(member), card->id);
+            text_format("%s %s", name_of(comparison, member), card->id);
         struct cell *cell = block_cell(block, units_figure(figure->value).at);
         cell->bar = figure->value / peak;
         cell->aside = text_copy(mark_of(member, figure, footnotes).at);
@@ -182,9 +198,11 @@ static void add_lab(struct document *document, const struct comparison *comparis
 static void add_pictures(struct document *document, const struct comparison *comparison)
 {
     LIST_EACH (const struct member, member, comparison->reports)
-        document_add_sweeps(document, member->report, phrase_format("%.40s ", name_of(member)).at);
+        document_add_sweeps(document, member->report,
+                            phrase_format("%.40s ", name_of(comparison, member)).at);
     LIST_EACH (const struct member, member, comparison->reports)
-        document_add_peers(document, member->report, phrase_format("%.40s: ", name_of(member)).at);
+        document_add_peers(document, member->report,
+                           phrase_format("%.40s: ", name_of(comparison, member)).at);
 }
 
 /* A bin with one card in it must still show beside one with thousands. */

@@ -96,7 +96,7 @@ static json_t *describe_record(const struct record *record)
         json_t *value = describe_value(field);
         json_object_set_new(keys, field->key,
                             field->options & FIELD_LIST ? array_of(value) : value);
-        if (field->options & (FIELD_ALWAYS | FIELD_REQUIRED))
+        if ((field->options & (FIELD_ALWAYS | FIELD_REQUIRED)) && !(field->options & FIELD_LATER))
             json_array_append_new(required, json_string(field->key));
     }
     return json_pack("{ss so so}", "type", "object", "required", required, "properties", keys);
