@@ -24,7 +24,7 @@ else()
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/common/*/*.c src/cuda/*.c src/hip/*.c src/cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/common/*/*.c src/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/loops_avx[0-9]+\\.c$")
 
 # Everything but main(), so that the unit tests can link it.

@@ -22,13 +22,18 @@ class Peer:
     backend: str
     commands: list[list[str]]
     read: Callable[[str, str], Figures]  # from gpuvet's path and all that the commands printed
-    size: str | None = None  # for gpuvet, where the peer's differs from its defaults
+    # For gpuvet, where the peer's differs from its defaults; it may depend on the device.
+    size: str | Callable[[Any], str] | None = None
     whole_node: bool = False  # else it takes the first device
 
     def is_installed(self, gpuvet: str) -> bool:
         """gpuvet's own link named bandwidthTest is no peer."""
         path = shutil.which(self.commands[0][0])
         return path is not None and not os.path.samefile(path, gpuvet)
+
+    def size_options(self, device: Any) -> list[str]:
+        size = self.size(device) if callable(self.size) else self.size
+        return ["--size", size] if size else []
 
 
 def figures_of(report: Any) -> Figures:
@@ -83,6 +88,20 @@ def read_likwid(gpuvet: str, output: str) -> Figures:
     return {LIKWID_KERNELS[kernel][0]: float(megabytes) / 1e3 for kernel, megabytes in runs}
 
 
+def read_clpeak(gpuvet: str, output: str) -> Figures:
+    """The best of its vector widths, and of its blocking and other copies. Maps move no data."""
+    rows = {"mem_read": r"float\d*", "h2d": "enqueueWriteBuffer", "d2h": "enqueueReadBuffer"}
+    found = {test: re.findall(rf"{row}[ a-z-]*: ([\d.]+)", output) for test, row in rows.items()}
+    return {test: max(map(float, figures)) for test, figures in found.items() if figures}
+
+
+def clpeak_size(device: Any) -> str:
+    """As clpeak 1.1 chooses it."""
+    most = 1 << 29 if device["vendor"] == "cpu" else 1 << 31
+    return str(min(most, device["properties"]["max_buffer_bytes"] // 2))
+
+
+CLPEAK = "clpeak --platform 0 --device 0 --global-bandwidth --transfer-bandwidth"
 NVBANDWIDTH = """nvbandwidth --bufferSize 512 --testcase
     host_to_device_memcpy_ce device_to_host_memcpy_ce host_to_device_memcpy_sm
     device_to_host_memcpy_sm host_to_device_bidirectional_memcpy_ce
@@ -102,5 +121,6 @@ PEERS = [
     Peer("rocm-bandwidth-test", "hip", [["rocm-bandwidth-test"]], read_log, "64M", whole_node=True),
     Peer("BabelStream", "hip", [["hip-stream", *STREAM_SIZE]], read_babelstream),
     Peer("PyTorch", "hip", [[*COPIES, "pytorch"]], read_json),
+    Peer("clpeak", "opencl", [CLPEAK.split()], read_clpeak, clpeak_size),
     Peer("likwid-bench", "cpu", likwid_commands(), read_likwid),
 ]

@@ -34,7 +34,7 @@ def run_gpuvet(program: str, *arguments: str) -> tuple[Any, float]:
 
 
 def take_rounds(
-    program: str, peer: Peer, device: str, rounds: int
+    program: str, peer: Peer, device: Any, rounds: int
 ) -> list[tuple[Figures, Figures]]:
     """Ours and theirs for each round. gpuvet runs just the tests that the peer has."""
     taken = []
@@ -43,8 +43,8 @@ def take_rounds(
         theirs = peer.read(program, output)
         if not theirs:
             return []
-        arguments = ["--backend", peer.backend] if peer.whole_node else ["--device", device]
-        arguments += ["--test", ",".join(theirs), *(["--size", peer.size] if peer.size else [])]
+        arguments = ["--backend", peer.backend] if peer.whole_node else ["--device", device["id"]]
+        arguments += ["--test", ",".join(theirs), *peer.size_options(device)]
         report, own_seconds = run_gpuvet(program, *arguments)
         taken.append(
             ({**figures_of(report), "seconds": own_seconds}, {**theirs, "seconds": seconds})
@@ -64,7 +64,7 @@ def compare(program: str, devices: list[Any], rounds: int) -> None:
     print("{:20}{:12}{:>9}{:>8}{:>9}{:>8}{:>8}{:>8}".format(*columns))
     absent = []
     for peer in PEERS:
-        device = next((d["id"] for d in devices if d["id"].startswith(f"{peer.backend}:")), None)
+        device = next((d for d in devices if d["id"].startswith(f"{peer.backend}:")), None)
         if device is None:
             continue
         taken = take_rounds(program, peer, device, rounds) if peer.is_installed(program) else []
@@ -101,8 +101,10 @@ def main() -> None:
 
     devices = run_gpuvet(options.gpuvet, "query")[0]["devices"]
     print_own_times(options.gpuvet, len(devices))
-    if not options.no_cpu:
-        devices += run_gpuvet(options.gpuvet, "query", "--backend", "cpu")[0]["devices"]
+    devices = [device for device in devices if not device["id"].startswith("opencl:")]
+    for backend in ["opencl", "cpu"]:
+        listed = run_gpuvet(options.gpuvet, "query", "--backend", backend)[0]["devices"]
+        devices += [each for each in listed if each["vendor"] != "cpu" or not options.no_cpu]
     for device in devices:
         print(f"{device['id']}  {device['name']}")
     compare(options.gpuvet, devices, options.rounds)

@@ -1,5 +1,5 @@
-# Builds the kernels into the program: as source for NVRTC and hiprtc, and compiled by whichever of
-# nvcc and clang exist and work. Set either variable to OFF to do without it.
+# Builds the kernels into the program: as source for NVRTC, hiprtc and OpenCL, and compiled by
+# whichever of nvcc and clang exist and work. Set either variable to OFF to do without it.
 find_program(GPUVET_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
              PATH_SUFFIXES bin)
 find_program(GPUVET_CLANG clang)
@@ -58,3 +58,4 @@ gpuvet_compile_kernels(cuda_ptx "${GPUVET_CLANG}" -x cuda --cuda-device-only -no
                        -Xclang -target-feature -Xclang +ptx60 -O2 -S)
 gpuvet_embed(cuda_source ${cuda_kernels} ON)
 gpuvet_embed(hip_source ${PROJECT_SOURCE_DIR}/src/hip/kernels.hip ON)
+gpuvet_embed(opencl_source ${PROJECT_SOURCE_DIR}/src/opencl/kernels.cl ON)

@@ -29,7 +29,7 @@ struct buffer {
     size_t bytes;
     void *context;   /* that it was allocated in */
     void *host;      /* for host memory */
-    uint64_t device; /* for device and mapped memory: whatever names it to the backend */
+    uint64_t device; /* whatever names it to the backend */
 };
 
 /* At least one side is the device's own memory. `to` may be another device's. */
@@ -82,7 +82,9 @@ struct telemetry {
 
 struct backend {
     const char *name;
-    unsigned vendors;    /* VENDOR_BITs of the hardware that it is native to */
+    /* VENDOR_BITs of the hardware that it is native to. With none it is generic: it serves any
+     * vendor, and unless it is named, gets only the cards that the native ones leave. */
+    unsigned vendors;
     unsigned precedence; /* of two backends that list one card, the higher keeps it */
 
     /* The places that kernels can come from, best first, ending in NULL. */
@@ -156,7 +158,10 @@ struct backend {
 extern const struct backend *const backends[];
 
 const struct backend *backend_find(const char *name);
+const struct backend *backend_of(const struct device *device); /* NULL for a log's */
 bool backend_is_for_gpus(const struct backend *backend);
+bool backend_is_generic(const struct backend *backend);
+bool backend_is_native(const struct backend *backend); /* to some vendor's GPUs */
 bool backend_proves_toolkit(const struct backend *backend, const char *source);
 
 #endif

@@ -68,13 +68,17 @@ class Report(dict):
 
 
 class Lab:
-    """At first: an empty bus, and a CUDA and a HIP runtime that have no card."""
+    """At first: an empty bus, and CUDA, HIP and OpenCL runtimes that have no card."""
 
     def __init__(self, folder):
         self.folder = folder
         self.program = PROGRAM
         self.machine = Machine(folder / "empty")
-        self.libraries = {"cuda": FAKES / "cuda", "hip": FAKES / "rocm6/lib"}
+        self.libraries = {
+            "cuda": FAKES / "cuda",
+            "hip": FAKES / "rocm6/lib",
+            "opencl": FAKES / "opencl",
+        }
         (folder / "bin").mkdir()
         sanitizer = f"log_path={folder}/sanitizer:verify_asan_link_order=0"
         self.env = {
@@ -104,6 +108,9 @@ class Lab:
         self.libraries["hip"] = DTK / "lib" if flavour == "dtk" else FAKES / flavour / "lib"
         self.steer("HIP", count=count, **settings)
 
+    def opencl(self, count=1, **settings):
+        self.steer("OPENCL", count=count, **settings)
+
     def library(self, path, source="", needs=None):
         """Compiles a shared library, whose soname is its name up to the major version."""
         path = self.folder / path
@@ -115,6 +122,11 @@ class Lab:
         if soname != path.name:
             (path.parent / soname).symlink_to(path.name)
         return path
+
+    def hide(self, word):
+        """CI has real runtimes, so the loader is kept from each library with that in its name."""
+        source = f'#define HIDDEN "{word}"\n' + (REPO / "tests/fakes/hide.c").read_text()
+        self.env["LD_PRELOAD"] += f" {self.library('hide.so', source)}"
 
     def script(self, name, body):
         path = self.folder / "bin" / name

@@ -52,26 +52,6 @@ def no_libcuda(lab):
     del lab.libraries["cuda"]
 
 
-def no_hip_runtime(lab):
-    """CI has a real one, so the worker's loader is kept from the system's copy."""
-    source = """#define _GNU_SOURCE
-        #include <dlfcn.h>
-        #include <string.h>
-        static char text[4096], *(*real_error)(void);
-        void *dlopen(const char *name, int mode) {
-            void *(*real)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
-            real_error = dlsym(RTLD_NEXT, "dlerror");
-            strcpy(text, name && strstr(name, "libamdhip64") ? name : "");
-            return *text ? 0 : real(name, mode);
-        }
-        char *dlerror(void) {
-            if (*text)
-                return strcat(text, ": cannot open shared object file: No such file");
-            return real_error ? real_error() : 0;
-        }"""
-    lab.env["LD_PRELOAD"] = str(lab.library("hide.so", source))
-
-
 def wsl(lab):
     lab.machine.file("proc/sys/kernel/osrelease", "5.15.153.1-microsoft-standard-WSL2")
     lab.machine.file("usr/lib/wsl/lib/libcuda.so.1")
@@ -320,13 +300,13 @@ def old_dtk_on_a_new_driver(lab):
 @cause("dtk-env-missing", "DTK is at /opt/dtk-25.04")
 def env_sh_not_sourced(lab):
     lab.use("hygon").file("opt/dtk-25.04/env.sh")
-    no_hip_runtime(lab)
+    lab.hide("libamdhip64")
 
 
 @cause("runtime-missing", "2 Hygon cards")
 def no_dtk(lab):
     lab.use("hygon")
-    no_hip_runtime(lab)
+    lab.hide("libamdhip64")
 
 
 @cause("driver-mismatch", "570.124.04")

@@ -7,7 +7,8 @@ import pytest
 from harness import KERNEL_TESTS, TESTS, ON_WINDOWS, linux_only, wait_until
 
 MIB = 1 << 20
-HIP, CRASH = ("rocm6", "exception 0xc0000005") if ON_WINDOWS else ("dtk", "signal 11")
+HIP, LAYOUT = ("rocm6", "R0600") if ON_WINDOWS else ("dtk", "")
+CRASH = "exception 0xc0000005" if ON_WINDOWS else "signal 11"
 
 
 def failed(report, index=0):
@@ -89,7 +90,8 @@ CUDA_CALLS = """cuDeviceGetName cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuC
     cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuLaunchKernel cuEventRecord cuEventSynchronize
     cuEventElapsedTime cuMemFree_v2 cuMemFreeHost cuDevicePrimaryCtxRelease cuModuleLoadData
     cuModuleGetFunction""".split()
-HIP_CALLS = """hipDeviceGetName hipGetDeviceProperties hipSetDevice hipStreamCreateWithFlags
+HIP_CALLS = f"""hipDeviceGetName hipGetDeviceProperties{LAYOUT} hipSetDevice
+    hipStreamCreateWithFlags
     hipMalloc hipHostMalloc hipMemcpyHtoDAsync hipModuleLaunchKernel hipEventSynchronize hipFree
     hipModuleLoadData hipModuleUnload""".split()
 

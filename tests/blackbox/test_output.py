@@ -28,7 +28,7 @@ def rows(text):
         ("query extra", "unexpected argument 'extra'"),
         ("--test h2d,nope", "unknown test 'nope'; choose from " + ", ".join(TESTS)),
         ("--test ,", "the list is empty"),
-        ("--backend metal", "choose from cuda, hip, cpu"),
+        ("--backend metal", "choose from cuda, hip, opencl, cpu"),
         ("--device cuda:7", "unknown device 'cuda:7'; choose from cuda:0 (0000:07:00.0)"),
         ("--format xml", "choose from text, json, csv"),
         ("--output r.xml", "choose from .txt, .log, .json, .csv"),

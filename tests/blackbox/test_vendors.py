@@ -94,7 +94,13 @@ def real(lab):
 
 
 @pytest.mark.parametrize(
-    "source, header", [("cuda", "cuda.h"), ("nvml", "nvml.h"), ("hip", "hip/hip_runtime_api.h")]
+    "source, header",
+    [
+        ("cuda", "cuda.h"),
+        ("nvml", "nvml.h"),
+        ("hip", "hip/hip_runtime_api.h"),
+        ("opencl", "CL/cl.h"),
+    ],
 )
 def test_the_hand_declared_abi_is_the_headers(source, header):
     for path in find_all(header):

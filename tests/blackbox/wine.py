@@ -9,7 +9,7 @@ from harness import BUILD, FAKES, PROGRAM, Lab
 
 PREFIX = BUILD / "wine"
 SYSTEM32 = PREFIX / "drive_c/windows/system32"
-DRIVERS = ["cuda/nvcuda.dll", "cuda/nvml.dll", "rocm6/lib/amdhip64_6.dll"]
+DRIVERS = ["cuda/nvcuda.dll", "cuda/nvml.dll", "rocm6/lib/amdhip64_6.dll", "opencl/OpenCL.dll"]
 ENVIRONMENT = {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
@@ -45,7 +45,7 @@ def not_on_windows(*arguments, **options):
 
 
 class WineLab(Lab):
-    use = library = script = not_on_windows
+    use = hide = library = script = not_on_windows
     machine = libraries = property(not_on_windows, lambda self, value: None)
 
     def __init__(self, folder):

@@ -17,6 +17,7 @@ endfunction()
 
 set(card gpu.c image.c memory.c kernels.c)
 set(h100 FAKE_MEMORY=85017493504 FAKE_MEMORY_RATE=3000)
+set(arc FAKE_MEMORY=17179869184 FAKE_MEMORY_RATE=500)
 set(hip_card FAKE_MEMORY=68702699520 FAKE_MEMORY_RATE=1300)
 
 if(WIN32)
@@ -24,6 +25,7 @@ if(WIN32)
   fake(fake_cuda cuda/nvcuda.dll CUDA cuda.c ${card} DEFINES ${h100})
   fake(fake_nvml cuda/nvml.dll NVML nvml.c)
   fake(fake_rocm6 rocm6/lib/amdhip64_6.dll HIP hip.c ${card} DEFINES ${hip_card} FAKE_HIP=6)
+  fake(fake_opencl opencl/OpenCL.dll OPENCL opencl.c ${card} DEFINES ${arc})
   fake(fake_rocm6_rtc sdk/bin/hiprtc0602.dll HIP hiprtc.c)
   return()
 endif()
@@ -37,6 +39,7 @@ fake(fake_rocm6 rocm6/lib/libamdhip64.so.6 HIP hip.c ${card} DEFINES ${hip_card}
 fake(fake_rocm6_rtc rocm6/lib/libhiprtc.so.6 HIP hiprtc.c)
 fake(fake_dtk dtk-26.04/hip/lib/libgalaxyhip.so.5 HIP hip.c ${card} DEFINES ${hip_card} FAKE_HIP=0)
 fake(fake_dtk_rtc dtk-26.04/lib/libhiprtc.so HIP hiprtc.c)
+fake(fake_opencl opencl/libOpenCL.so.1 OPENCL opencl.c ${card} DEFINES ${arc})
 fake(fake_dtk_cuda dtk-26.04/cuda/lib64/libcuda.so.1 CUDA cuda.c ${card} DEFINES ${h100})
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dtk-26.04/lib)

@@ -482,12 +482,17 @@ void gpu_synchronize(int device, struct event *event)
     return_to_host();
 }
 
-int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to)
+double gpu_seconds(int device, const struct event *from, const struct event *to)
 {
     check_event(device, from);
     check_event(device, to);
     if (!from->recorded || !to->recorded || from->pending || to->pending)
-        return FAKE_NOT_READY;
-    *milliseconds = (float)(1e3 * (to->time - from->time) * setting_number("CLOCK", device, 1));
-    return 0;
+        return NAN;
+    return (to->time - from->time) * setting_number("CLOCK", device, 1);
+}
+
+int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to)
+{
+    *milliseconds = (float)(1e3 * gpu_seconds(device, from, to));
+    return isnan(*milliseconds) ? FAKE_NOT_READY : 0;
 }

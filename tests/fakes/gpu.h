@@ -1,5 +1,5 @@
 /*
- * A fake card, behind both the CUDA and the HIP fakes. Work on a stream happens only when it is
+ * A fake card, behind the CUDA, HIP and OpenCL fakes. Work on a stream happens only when it is
  * waited for, and takes the time that these settings give, in GB/s:
  *
  *   H2D, D2H, PAGEABLE   the link          DUPLEX   each way's share while both are busy
@@ -67,6 +67,7 @@ void gpu_launch(int device, struct stream *stream, const struct fake_kernel *ker
 void gpu_record(int device, struct event *event, struct stream *stream);
 int gpu_query(int device, struct stream *stream);
 void gpu_synchronize(int device, struct event *event);
+double gpu_seconds(int device, const struct event *from, const struct event *to); /* or NAN */
 int gpu_elapsed(int device, float *milliseconds, const struct event *from, const struct event *to);
 
 /* Writes a module's image to the file that SAVE_IMAGE names, for a test to disassemble. */

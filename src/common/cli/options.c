@@ -29,7 +29,7 @@ const struct command_row face_commands[] = {
 
 /* clang-format off */
 static const struct option_row rows[] = {
-    {"backend", "LIST", "of cuda, hip, cpu; by default every GPU, each once",
+    {"backend", "LIST", "of cuda, hip, opencl, cpu; by default every GPU, each once",
      TAKES(take_backends), OFFERS(list_backends)},
     {"device", "LIST", "ids (cuda:0), PCI addresses or UUIDs", TAKES(take_devices)},
     {"cpu-fallback", NULL, "on a machine with no GPU, test the CPU instead",
@@ -164,7 +164,7 @@ static char *check_agreement(const struct options *options, const bool *given)
     const struct plan *plan = &options->plan;
     bool has_gpus = plan->backends.count == 0;
     LIST_EACH (char *, name, plan->backends)
-        has_gpus = has_gpus || backend_is_for_gpus(backend_find(*name));
+        has_gpus = has_gpus || backend_is_native(backend_find(*name));
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (given[i] && !((ACTION_RUN | rows[i].beyond_runs) & options->command->action))
@@ -178,7 +178,7 @@ static char *check_agreement(const struct options *options, const bool *given)
     if (plan->criteria.framework && plan->command != COMMAND_DOCTOR)
         return text_copy("--for goes with the command doctor");
     if (plan->criteria.framework && !has_gpus)
-        return text_copy("--for needs a GPU backend, whose libraries it examines");
+        return text_copy("--for needs the backend cuda or hip, whose libraries it examines");
     if ((options->full || options->sweep || plan->soak_seconds > 0) &&
         plan->command != COMMAND_CHECK)
         return text_copy("--full, --sweep and --soak go with the command check");

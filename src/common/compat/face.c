@@ -75,7 +75,7 @@ static bool set_backend(struct face *face, const char *value)
     const struct backend *backend = backend_find(value);
     if (backend)
         text_list_add(&face->plan.backends, "%s", backend->name);
-    return backend && backend_is_for_gpus(backend);
+    return backend && backend_is_native(backend);
 }
 
 static bool set_timeout(struct face *face, const char *value)
@@ -104,7 +104,7 @@ bool face_configure(struct face *face, const char *program)
 
     os_console_prepare();
     face->demo_suite = is_in_demo_suite(program);
-    face->plan = (struct plan){.timeout = DEFAULT_TIMEOUT, .root = ""};
+    face->plan = (struct plan){.timeout = DEFAULT_TIMEOUT, .root = "", .native_only = true};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         const char *value = getenv(settings[i].variable);
         if (value && *value && !settings[i].set(face, value)) {

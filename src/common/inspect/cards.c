@@ -167,6 +167,13 @@ static bool is_nvswitch(const char *folder)
     return sysfs_number(folder, "vendor") == 0x10de && sysfs_number(folder, "class") == 0x068000;
 }
 
+/* Not a plain display, which every server's management chip is. */
+static bool is_accelerator(const char *folder)
+{
+    int64_t code = sysfs_number(folder, "class") >> 8;
+    return code == 0x0302 || code == 0x0380 || code >> 8 == 0x12;
+}
+
 void inspect_cards(const char *root, struct host *host)
 {
     text_list addresses = {0};
@@ -185,6 +192,7 @@ void inspect_cards(const char *root, struct host *host)
             card->off_bus = is_off_bus(folder);
             card->lacks_window = lacks_window(folder, card->vendor);
         }
+        host->system.other_accelerator |= row < 0 && is_accelerator(folder);
         host->system.nvswitch = host->system.nvswitch || is_nvswitch(folder);
         free(folder);
     }

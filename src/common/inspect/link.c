@@ -35,9 +35,10 @@ static bool leads_to_another_card(const char *root, const struct host *host, con
 }
 
 /*
- * AMD cards, and probably DCUs, sit behind a switch of their own, whose inner link always looks
- * perfect. It is a switch of the card's vendor that serves no other card. The vendor alone would
- * not tell: a Hygon host's root ports have it too.
+ * AMD's and Intel's cards, and probably DCUs, sit behind a switch of their own, whose inner link
+ * always looks perfect or, on an Arc, like one lane of PCIe 1.0. It is a switch of the card's
+ * vendor that serves no other card. The vendor alone would not tell: a Hygon host's root ports have
+ * it too.
  */
 static bool has_own_switch(const char *root, const struct host *host, const text_list *path)
 {
@@ -93,7 +94,7 @@ void inspect_link(const char *root, const struct host *host, struct device *devi
     /* A guest's ports are invented. Only the card's own registers pass through. */
     bool ports_are_real = link->doubt != DOUBT_VIRTUAL;
     /* And where the card has a switch of its own, those describe the hop inside it. */
-    size_t seen_in_guest = device->vendor != VENDOR_AMD && device->vendor != VENDOR_HYGON;
+    size_t seen_in_guest = device->vendor == VENDOR_NVIDIA;
     for (size_t hop = ports_are_real ? (path.count + 1) / 2 : seen_in_guest; hop-- > 0;) {
         const char *port = ports_are_real && 2 * hop + 1 < path.count ? path.at[2 * hop + 1] : NULL;
         add_hop(link, port, path.at[2 * hop])->inside_card =

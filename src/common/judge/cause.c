@@ -210,8 +210,12 @@ static bool inquire(struct report *report, const struct runtime *runtime, enum v
         return runtime->status != BACKEND_OK;
 
     /* Beside a GPU that works, AMD's is the display and a hidden one is somebody else's. */
+    bool another_works = false;
+    LIST_EACH (const struct device, device, report->devices)
+        another_works = another_works || !backend_is_generic(backend_of(device));
     bool idle_by_choice =
-        (vendor == VENDOR_AMD && runtime->status == BACKEND_ABSENT) || !runtime->has_hardware;
+        (vendor == VENDOR_AMD && runtime->status == BACKEND_ABSENT && another_works) ||
+        !runtime->has_hardware;
     bool beside_the_point = !inquiry.present && (host_vendors(&report->host) & NATIVE_VENDORS);
     return (alone || !idle_by_choice) && !beside_the_point && explain_runtime(&inquiry);
 }
@@ -222,7 +226,7 @@ static void judge_no_hardware(struct report *report)
     bool looked = false, found = system->wsl && !report->cpu_fallback;
     LIST_EACH (const struct runtime, runtime, report->backends) {
         const struct backend *backend = backend_find(runtime->name);
-        looked = looked || backend_is_for_gpus(backend);
+        looked = looked || backend_is_native(backend);
         found = found || (backend_is_for_gpus(backend) && runtime->status == BACKEND_OK);
     }
     if (!looked || found || (host_vendors(&report->host) & NATIVE_VENDORS) ||

@@ -13,6 +13,17 @@ static text_list *unmet(struct report *report, const struct device *device, cons
                 ->evidence;
 }
 
+/* Nobody bought the processor's own graphics, which a generic backend adds beside the cards. */
+static bool is_incidental(const struct report *report, const struct device *device)
+{
+    bool beside_cards = false;
+    LIST_EACH (const struct device, other, report->devices)
+        beside_cards = beside_cards || backend_is_native(backend_of(other)) ||
+                       !property_flag(other->properties, PROP_INTEGRATED);
+    return beside_cards && backend_is_generic(backend_of(device)) &&
+           property_flag(device->properties, PROP_INTEGRATED);
+}
+
 static bool is_usable(const struct report *report, const struct device *device)
 {
     return device_is_gpu(device) && !device_has_failed(device) &&
@@ -23,6 +34,8 @@ void judge_count(struct report *report, const struct criteria *criteria)
 {
     int expected = (int)criteria->expected.count, usable = 0, listed = 0;
     LIST_EACH (const struct device, device, report->devices) {
+        if (is_incidental(report, device))
+            continue;
         listed += device_is_gpu(device);
         usable += is_usable(report, device);
     }
@@ -110,6 +123,8 @@ void judge_expectations(struct report *report, const struct criteria *criteria,
 {
     const struct expectations *expected = &criteria->expected;
     uint64_t memory = (uint64_t)property_number(device->properties, PROP_MEMORY);
+    if (is_incidental(report, device))
+        return;
 
     if (expected->name && !text_contains_any_case(device->name, expected->name))
         text_list_add(

@@ -1,5 +1,5 @@
 /*
- * What host and kernels agree on. Compiled as C, CUDA and HIP, with no header.
+ * What host and kernels agree on. Compiled as C, CUDA, HIP and OpenCL C, with no header.
  *
  * Every kernel is (to, from, with, items, seed, blocks), where an item is 16 bytes, and is launched
  * with `blocks` blocks of KERNEL_THREADS threads.
@@ -23,7 +23,11 @@
 #define KERNEL_INLINE static inline
 #endif
 
-typedef unsigned long long kernel_word;
+#ifndef KERNEL_WORD
+#define KERNEL_WORD unsigned long long
+#endif
+
+typedef KERNEL_WORD kernel_word;
 
 enum {
     KERNEL_THREADS = 256, /* the most that DTK allows by default */
@@ -49,8 +53,8 @@ struct kernel_walk {
 /* A bijection in which each input bit affects each output bit. */
 KERNEL_INLINE kernel_word pattern_mix(kernel_word x)
 {
-    x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93ULL;
-    x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93ULL;
+    x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93U;
+    x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93U;
     return x ^ (x >> 32);
 }
 
@@ -76,7 +80,7 @@ KERNEL_INLINE kernel_word pattern_place_key(kernel_word seed, kernel_word place)
  */
 KERNEL_INLINE kernel_word chase_place(kernel_word word, kernel_word step, kernel_word words)
 {
-    return (word + step * 0x9e3779b97f4a7c15ULL) & (words - 1);
+    return (word + step * 0x9e3779b97f4a7c15U) & (words - 1);
 }
 
 #endif

@@ -9,6 +9,6 @@ struct embedded {
     size_t count;      /* 0 if the build had no compiler for it */
 };
 
-extern const struct embedded cuda_fatbin, cuda_ptx, cuda_source, hip_source;
+extern const struct embedded cuda_fatbin, cuda_ptx, cuda_source, hip_source, opencl_source;
 
 #endif

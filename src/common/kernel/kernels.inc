@@ -8,10 +8,14 @@
  */
 #include "abi.h"
 
+#ifndef GLOBAL /* the address space of buffers, where a language has several */
+#define GLOBAL
+#endif
+
 /* `to` and `from` may alias, as far as the compiler knows, so no store moves ahead of a load. */
-#define ARGUMENTS                                                                      \
-    void *to, const item *from, const item *with, kernel_word items, kernel_word seed, \
-        unsigned blocks
+#define ARGUMENTS                                                                         \
+    GLOBAL void *to, GLOBAL const item *from, GLOBAL const item *with, kernel_word items, \
+        kernel_word seed, unsigned blocks
 
 #define EACH_TILE(at, depth)                                                                \
     ROLLED for (kernel_word at =                                                            \
@@ -55,7 +59,7 @@ KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
         EACH_OF_WHOLE (k, depth) {
             kernel_word i = at + k * KERNEL_THREADS;
             if (i < items)
-                item_store((item *)to + i, pattern_item(seed, i, keys));
+                item_store((GLOBAL item *)to + i, pattern_item(seed, i, keys));
         }
     }
 }
@@ -69,10 +73,10 @@ KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
             EACH_OF_WHOLE (k, depth)
                 held[k] = item_load(from + at + k * KERNEL_THREADS);
             EACH_OF_WHOLE (k, depth)
-                item_store((item *)to + at + k * KERNEL_THREADS, held[k]);
+                item_store((GLOBAL item *)to + at + k * KERNEL_THREADS, held[k]);
         } else {
             EACH_OF_SHORT (i, at)
-                item_store((item *)to + i, item_load(from + i));
+                item_store((GLOBAL item *)to + i, item_load(from + i));
         }
     }
 }
@@ -94,33 +98,13 @@ KERNEL_INLINE void triad_tiles(ARGUMENTS, unsigned depth)
                 held[k] = triad_item(item_load(from + at + k * KERNEL_THREADS),
                                      item_load(with + at + k * KERNEL_THREADS));
             EACH_OF_WHOLE (k, depth)
-                item_store((item *)to + at + k * KERNEL_THREADS, held[k]);
+                item_store((GLOBAL item *)to + at + k * KERNEL_THREADS, held[k]);
         } else {
             EACH_OF_SHORT (i, at)
-                item_store((item *)to + i, triad_item(item_load(from + i), item_load(with + i)));
+                item_store((GLOBAL item *)to + i,
+                           triad_item(item_load(from + i), item_load(with + i)));
         }
     }
-}
-
-KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
-{
-    (void)with, (void)seed;
-    kernel_word sum = 0;
-    EACH_TILE (at, depth) {
-        if (IS_WHOLE(at, depth)) {
-            item held[MOST_DEPTH];
-            EACH_OF_WHOLE (k, depth)
-                held[k] = item_load(from + at + k * KERNEL_THREADS);
-            EACH_OF_WHOLE (k, depth)
-                sum += held[k].x + held[k].y;
-        } else {
-            EACH_OF_SHORT (i, at) {
-                item held = item_load(from + i);
-                sum += held.x + held.y;
-            }
-        }
-    }
-    ((kernel_word *)to)[grid_index()] = sum;
 }
 
 KERNEL_INLINE void tally_word(struct kernel_tally *tally, kernel_word index, kernel_word found,
@@ -133,33 +117,20 @@ KERNEL_INLINE void tally_word(struct kernel_tally *tally, kernel_word index, ker
     }
 }
 
-KERNEL void check_1(ARGUMENTS)
-{
-    (void)with;
-    struct kernel_tally tally = {0, 0, 0, 0};
-    item keys = place_keys(seed);
-    EACH_TILE (at, 1) {
-        item found = item_load(from + at), expected = pattern_item(seed, at, keys);
-        tally_word(&tally, 2 * at, found.x, expected.x);
-        tally_word(&tally, 2 * at + 1, found.y, expected.y);
-    }
-    ((struct kernel_tally *)to)[grid_index()] = tally;
-}
-
 /* Volatile, or AMD's compiler would send one thread's loads through the scalar cache. */
 KERNEL void chase_1(ARGUMENTS)
 {
     (void)with, (void)blocks;
-    const volatile kernel_word *words = (const volatile kernel_word *)from;
+    GLOBAL const volatile kernel_word *words = (GLOBAL const volatile kernel_word *)from;
     if (grid_index() != 0)
         return;
-    struct kernel_walk walk = *(struct kernel_walk *)to;
+    struct kernel_walk walk = *(GLOBAL struct kernel_walk *)to;
     ROLLED for (unsigned i = 0; i < CHASE_STEPS; i++)
     {
         walk.word = words[chase_place(walk.word, seed + walk.steps++, 2 * items)];
         walk.sum += walk.word;
     }
-    *(struct kernel_walk *)to = walk;
+    *(GLOBAL struct kernel_walk *)to = walk;
 }
 
 KERNEL void gate_1(ARGUMENTS)
@@ -169,7 +140,7 @@ KERNEL void gate_1(ARGUMENTS)
         return;
     ROLLED for (unsigned i = 0; i < GATE_POLLS; i++)
     {
-        if (*(volatile kernel_word *)to)
+        if (*(GLOBAL volatile kernel_word *)to)
             return;
     }
 }
@@ -188,8 +159,46 @@ AT_DEPTH(copy, 1)
 AT_DEPTH(copy, 2)
 AT_DEPTH(copy, 4)
 AT_DEPTH(copy, 8)
-AT_DEPTH(read, 4)
-AT_DEPTH(read, 8)
 AT_DEPTH(triad, 1)
 AT_DEPTH(triad, 2)
 AT_DEPTH(triad, 4)
+
+/* These two leave an answer for each thread, and so loop. kernels.cl has others for a CPU. */
+#if !IN_SLICES
+KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
+{
+    (void)with, (void)seed;
+    kernel_word sum = 0;
+    EACH_TILE (at, depth) {
+        if (IS_WHOLE(at, depth)) {
+            item held[MOST_DEPTH];
+            EACH_OF_WHOLE (k, depth)
+                held[k] = item_load(from + at + k * KERNEL_THREADS);
+            EACH_OF_WHOLE (k, depth)
+                sum += held[k].x + held[k].y;
+        } else {
+            EACH_OF_SHORT (i, at) {
+                item held = item_load(from + i);
+                sum += held.x + held.y;
+            }
+        }
+    }
+    ((GLOBAL kernel_word *)to)[grid_index()] = sum;
+}
+
+KERNEL void check_1(ARGUMENTS)
+{
+    (void)with;
+    struct kernel_tally tally = {0, 0, 0, 0};
+    item keys = place_keys(seed);
+    EACH_TILE (at, 1) {
+        item found = item_load(from + at), expected = pattern_item(seed, at, keys);
+        tally_word(&tally, 2 * at, found.x, expected.x);
+        tally_word(&tally, 2 * at + 1, found.y, expected.y);
+    }
+    ((GLOBAL struct kernel_tally *)to)[grid_index()] = tally;
+}
+
+AT_DEPTH(read, 4)
+AT_DEPTH(read, 8)
+#endif

@@ -82,7 +82,7 @@ static bool can_gate(const struct batch *batch)
 {
     for (unsigned i = 0; i < batch->lane_count; i++) {
         const struct rig *rig = batch->lanes[i].rig;
-        if (!rig->has_kernels || rig->gate_leaks)
+        if (!rig->backend->hold || !rig->has_kernels || rig->gate_leaks)
             return false;
     }
     return true;
@@ -122,7 +122,7 @@ static enum status choose_queueing(struct series *series, const struct timing *w
     if (series->by_host_clock || operation_seconds >= longest_lead_in)
         return STATUS_OK;
     batch->queueing = QUEUE_LEAD_IN;
-    if (operation_seconds >= longest_gated || !batch->lanes[0].rig->backend->hold)
+    if (operation_seconds >= longest_gated || !backend_is_for_gpus(batch->lanes[0].rig->backend))
         return STATUS_OK;
 
     /* A gated batch is too short to check the device's clock by, so the warm-up does that. */

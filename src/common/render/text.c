@@ -38,7 +38,7 @@ static void put_preamble(struct pen *pen, const struct report *report)
         pen_end_line(pen);
     }
     if (report->cpu_fallback) {
-        pen_put(pen, "This machine has no CUDA or HIP card, so its CPU stands in.");
+        pen_put(pen, "This machine has no GPU, so its CPU stands in.");
         pen_end_line(pen);
     }
 }

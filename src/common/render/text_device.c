@@ -45,9 +45,10 @@ void text_put_headline(struct pen *pen, const struct device *device)
     if (device->link.gen)
         pen_item(pen, "%s%s", pcie_name(link_state(&device->link)).at,
                  device->link.under_load ? "" : " idle");
-    else if (device_is_gpu(device) && device->name)
+    else if (device->name && (device_is_gpu(device) || property_value(properties, PROP_PLATFORM)))
         pen_item(pen, "%s",
-                 property_flag(properties, PROP_INTEGRATED) ? "integrated" : "link unknown");
+                 property_flag(properties, PROP_INTEGRATED) ? "shares the host's memory"
+                                                            : "link unknown");
     if (property_value(properties, PROP_NUMA_NODE))
         pen_item(pen, "NUMA %d", (int)property_number(properties, PROP_NUMA_NODE));
     pen_end_line(pen);
@@ -62,13 +63,14 @@ char *render_headline(const struct device *device)
 
 void text_put_software(struct pen *pen, const struct device *device)
 {
+    const char *target = property_text(device->properties, PROP_TARGET);
     const struct {
         const char *label, *value;
     } parts[] = {
+        {"platform", property_text(device->properties, PROP_PLATFORM)},
         {"driver", property_text(device->properties, PROP_DRIVER_VERSION)},
         {"runtime", property_text(device->properties, PROP_RUNTIME_VERSION)},
-        {"kernels:",
-         device_is_gpu(device) ? device->kernels : property_text(device->properties, PROP_TARGET)},
+        {"kernels:", !device_is_gpu(device) && target ? target : device->kernels},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (!parts[i].value)

@@ -5,6 +5,7 @@
 
 const struct property_info property_table[PROP_COUNT] = {
     [PROP_UUID] = {"uuid", "UUID", FORM_TEXT},
+    [PROP_PLATFORM] = {"platform", "Platform", FORM_TEXT},
     [PROP_DRIVER_VERSION] = {"driver_version", "Driver version", FORM_TEXT},
     [PROP_RUNTIME_VERSION] = {"runtime_version", "Runtime version", FORM_TEXT},
     [PROP_COMPUTE_CAPABILITY] = {"compute_capability", "Compute capability", FORM_TEXT},
@@ -17,6 +18,7 @@ const struct property_info property_table[PROP_COUNT] = {
     [PROP_CORES_PER_UNIT] = {"cores_per_unit", "Cores per unit", FORM_COUNT},
     [PROP_CLOCK] = {"clock_khz", "Highest clock", FORM_KHZ},
     [PROP_MEMORY] = {"memory_bytes", "Memory", FORM_BYTES},
+    [PROP_LARGEST_BUFFER] = {"max_buffer_bytes", "Largest buffer", FORM_BYTES},
     [PROP_MEMORY_CLOCK] = {"memory_clock_khz", "Memory clock", FORM_KHZ},
     [PROP_MEMORY_BUS] = {"memory_bus_bits", "Memory bus", FORM_BITS},
     [PROP_PIN_RATE] = {"memory_pin_rate", "Memory pin rate", FORM_RATE},

@@ -23,7 +23,7 @@ enum field_type {
 enum field_option {
     FIELD_LIST = 1,     /* the member is a LIST of the type */
     FIELD_ALWAYS = 2,   /* written even when zero or empty */
-    FIELD_LATER = 8, /* though always written, the earliest reports lack it */
+    FIELD_LATER = 8,    /* though always written, the earliest reports lack it */
     FIELD_REQUIRED = 4, /* a saved record without it is broken */
 };
 

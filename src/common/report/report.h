@@ -77,7 +77,7 @@ struct runtime {
     bool off_path; /* the loader alone would not have found the library */
     text_list tried;
     double start_seconds;
-    bool has_hardware; /* a GPU of a vendor that it serves is present */
+    bool has_hardware; /* a GPU of its vendors is present; or it is generic, and was named */
     struct fault fault;
     struct fault monitor_fault; /* why its management library gave nothing */
 };

@@ -50,6 +50,7 @@ static const struct field system_fields[] = {
     {FIELD(system, signatures_required, FIELD_TEXT)},
     {FIELD(system, hmm, FIELD_FLAG)},
     {FIELD(system, profiling_admin_only, FIELD_FLAG)},
+    {FIELD(system, other_accelerator, FIELD_FLAG)},
     {FIELD(system, nvswitch, FIELD_FLAG)},
     {FIELD(system, fabric_manager, FIELD_FLAG)},
     {FIELD(system, kfd_has_no_gpu, FIELD_FLAG)},

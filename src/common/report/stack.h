@@ -46,6 +46,7 @@ struct system {
     bool windows, wsl, jetson;
     LIST(struct adapter) adapters;
     bool bus_unread;
+    bool other_accelerator; /* one of a vendor that gpuvet does not know is on the bus */
     LIST(struct module) modules;
     char *nvidia_flavour;      /* "open" or "proprietary" */
     char *nvidia_module_file;  /* "present" or "absent", for the running kernel */

@@ -4,6 +4,7 @@
 #include "inspect/inspect.h"
 #include "os/clock.h"
 #include "os/console.h"
+#include "run/leftovers.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,16 @@ static void describe(struct run *run, struct station *station, int ordinal)
     inspect_device(run->plan->root, &run->report->host, device);
 }
 
+static bool is_named(const struct plan *plan, const struct backend *backend)
+{
+    LIST_EACH (char *, name, plan->criteria.devices) {
+        if (plan->backends.count == 0 &&
+            text_contains_any_case(*name, phrase_format("%s:", backend->name).at))
+            return true;
+    }
+    return text_list_has(&plan->backends, backend->name);
+}
+
 static void ask_backend(struct run *run, const struct backend *backend)
 {
     struct station *station = LIST_ADD(run->stations);
@@ -47,7 +58,9 @@ static void ask_backend(struct run *run, const struct backend *backend)
     enum status status = station_start(station, runtime);
     runtime->start_seconds = os_clock_now() - start;
     text_replace(&runtime->name, text_copy(backend->name));
-    runtime->has_hardware = backend->vendors & vendors_given(&run->report->host);
+    runtime->has_hardware = backend_is_generic(backend)
+                                ? is_named(run->plan, backend)
+                                : backend->vendors & vendors_given(&run->report->host);
     runtime->status = status == STATUS_OK       ? BACKEND_OK
                       : status == STATUS_ABSENT ? BACKEND_ABSENT
                                                 : BACKEND_ERROR;
@@ -59,15 +72,14 @@ static void ask_backend(struct run *run, const struct backend *backend)
         describe(run, station, ordinal);
 }
 
-static bool is_wanted(const struct plan *plan, const struct backend *backend)
+static bool is_wanted(const struct run *run, const struct backend *backend)
 {
-    if (plan->backends.count)
-        return text_list_has(&plan->backends, backend->name);
-    LIST_EACH (char *, name, plan->criteria.devices) {
-        if (text_contains_any_case(*name, phrase_format("%s:", backend->name).at))
-            return true;
-    }
-    return backend_is_for_gpus(backend);
+    const struct plan *plan = run->plan;
+    if (is_named(plan, backend) || plan->backends.count)
+        return is_named(plan, backend);
+    if (backend_is_generic(backend))
+        return !plan->native_only && !plan->criteria.framework && leftovers_may_exist(run->report);
+    return backend_is_native(backend);
 }
 
 /* The CPU stands in only where no driver could be at fault: none answered, and none has a card. */
@@ -79,10 +91,11 @@ static bool has_no_gpu(const struct run *run)
             return false;
     }
     LIST_EACH (const struct runtime, runtime, run->report->backends) {
-        if (runtime->fault.kind != STATUS_ABSENT && runtime->fault.kind != STATUS_ERROR)
+        if (runtime->fault.kind != STATUS_ABSENT && runtime->fault.kind != STATUS_ERROR &&
+            !backend_is_generic(backend_find(runtime->name)))
             return false;
     }
-    return true;
+    return run->report->devices.count == 0;
 }
 
 static bool has_hardware(const struct run *run, const struct station *station)
@@ -94,16 +107,26 @@ static bool has_hardware(const struct run *run, const struct station *station)
 static bool is_echo(const struct run *run, const struct device *device)
 {
     const struct station *mine = run_station_of(run, device);
+    bool generic = backend_is_generic(mine->backend);
+    if (generic && text_list_has(&run->plan->criteria.devices, device->id))
+        return false;
     LIST_EACH (const struct device, other, run->report->devices) {
         const struct station *theirs = run_station_of(run, other);
         if (!device_is_gpu(device) || theirs->backend->precedence <= mine->backend->precedence)
             continue;
         if (device->pci ? pci_same_card(device->pci, other->pci)
                         : device->vendor == other->vendor ||
-                              (!has_hardware(run, mine) && has_hardware(run, theirs)))
+                              (!generic && !has_hardware(run, mine) && has_hardware(run, theirs)))
             return true;
     }
     return false;
+}
+
+static bool is_unasked_for(const struct run *run, const struct device *device)
+{
+    const struct backend *backend = backend_of(device);
+    return backend_is_generic(backend) && !is_named(run->plan, backend) &&
+           !leftovers_include(run->report, device);
 }
 
 static bool is_unchosen(const struct run *run, const struct device *device)
@@ -145,7 +168,8 @@ static void relate(struct run *run, struct device *device)
         }
     }
     LIST_EACH (const struct device, other, run->report->devices) {
-        if (other != device && pci_same_card(other->pci, device->pci))
+        if (other != device && pci_same_card(other->pci, device->pci) &&
+            backend_of(other) == backend && !leftovers_are_twins(device, other))
             property_set(properties, PROP_PARTITION, true);
     }
 
@@ -195,19 +219,38 @@ static char *find_unknown_name(const struct run *run)
     return NULL;
 }
 
+/* A generic backend that was left no device has no part in the run, and says why. */
+static void dismiss_if_idle(struct run *run, struct station *station)
+{
+    struct runtime *runtime = &run->report->backends.at[station - run->stations.at];
+    LIST_EACH (const struct device, device, run->report->devices) {
+        if (backend_of(device) == station->backend)
+            return;
+    }
+    if (!backend_is_generic(station->backend) || runtime->status != BACKEND_OK)
+        return;
+    station_stop(station);
+    runtime->status = BACKEND_ABSENT;
+    runtime->reason = text_format(
+        "its devices are CPUs or another backend's; --backend %s tests them", runtime->name);
+}
+
 void run_discover(struct run *run)
 {
     struct report *report = run->report;
     for (const struct backend *const *backend = backends; *backend; backend++) {
-        if (is_wanted(run->plan, *backend) && !os_console_interrupted())
+        if (is_wanted(run, *backend) && !os_console_interrupted())
             ask_backend(run, *backend);
     }
+    drop_devices(run, is_unasked_for);
+    drop_devices(run, is_echo);
+    LIST_EACH (struct station, station, run->stations)
+        dismiss_if_idle(run, station);
+
     report->cpu_fallback =
         run->plan->cpu_fallback && !run->plan->criteria.devices.count && has_no_gpu(run);
     if (report->cpu_fallback)
         ask_backend(run, backend_find("cpu"));
-
-    drop_devices(run, is_echo);
     LIST_EACH (struct device, device, report->devices)
         relate(run, device);
 }

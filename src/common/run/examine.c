@@ -142,7 +142,7 @@ static bool is_of_interest(const struct report *report, const struct runtime *ru
 {
     bool any = false;
     LIST_EACH (const struct runtime, other, report->backends)
-        any = any || (backend_is_for_gpus(backend_find(other->name)) &&
+        any = any || (backend_is_native(backend_find(other->name)) &&
                       (other->has_hardware || other->status == BACKEND_OK));
     return !any || runtime->has_hardware || runtime->status == BACKEND_OK;
 }

@@ -22,7 +22,7 @@ static const char *obstacle(struct exercise *exercise, const struct test *test)
 {
     const struct device *device = exercise->device;
     const json_t *maps = property_value(device->properties, PROP_MAPS_HOST_MEMORY);
-    if (test->path != PATH_MEMORY && !device_is_gpu(device))
+    if (test->path != PATH_MEMORY && !backend_is_for_gpus(backend_of(device)))
         return "a CPU has no link";
     if (!exercise->given_up)
         exercise->given_up = run_make_ready(exercise->run, exercise->device);

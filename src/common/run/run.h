@@ -20,6 +20,7 @@ struct plan {
     enum command command;
     text_list backends; /* none: every GPU backend */
     bool cpu_fallback;
+    bool native_only; /* leave out generic backends */
     bool tests[TEST_COUNT];
     bool swept[TEST_COUNT];
     bool names_tests; /* the user chose some, and so is told why one does not apply */

@@ -25,7 +25,7 @@ void run_together(const struct run *run, const struct test *test)
     size_t earlier = run->report->results.count;
     LIST_EACH (const struct station, station, run->stations) {
         crew devices = crew_of_station(run, station);
-        if (devices.count && device_is_gpu(devices.at[0]))
+        if (devices.count && backend_is_for_gpus(station->backend))
             measure_crew(run, devices, test);
         free(devices.at);
     }

@@ -1,0 +1,273 @@
+/* The OpenCL backend, for any vendor's device. A stream is a queue, and a mark a marker's event. */
+#include "opencl/runtime.h"
+
+#include "kernel/embedded.h"
+#include "kernel/entry.h"
+#include "os/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct opencl_gpu {
+    opencl_device device;
+    opencl_context context;
+    opencl_queue queues[BACKEND_STREAMS];
+    opencl_event events[BACKEND_MARKS];
+    opencl_program program;
+    opencl_kernel kernels[KERNEL_ENTRIES];
+    size_t group_sizes[KERNEL_ENTRIES];
+    bool is_cpu;
+    size_t held_bytes;
+};
+
+static const char *const sources[] = {"OpenCL C", NULL};
+
+static enum status opencl_open(int ordinal, void **context)
+{
+    struct opencl_gpu *gpu = *context = heap_zeroed(sizeof *gpu);
+    struct opencl_entry entry = opencl_entry_at(ordinal);
+    const intptr_t properties[] = {OPENCL_CONTEXT_PLATFORM, (intptr_t)entry.platform, 0};
+    gpu->device = entry.device;
+    gpu->is_cpu = opencl_number(gpu->device, OPENCL_DEVICE_TYPE) & OPENCL_DEVICE_TYPE_CPU;
+    TRY(CL_MAKE(gpu->context, clCreateContext, properties, 1, &gpu->device, NULL, NULL));
+    for (size_t i = 0; i < BACKEND_STREAMS; i++)
+        TRY(CL_MAKE(gpu->queues[i], clCreateCommandQueue, gpu->context, gpu->device,
+                    OPENCL_QUEUE_PROFILING_ENABLE));
+    return STATUS_OK;
+}
+
+static enum status opencl_close(void *context)
+{
+    struct opencl_gpu *gpu = context;
+    for (size_t i = 0; i < BACKEND_MARKS; i++)
+        TRY(gpu->events[i] ? CL(clReleaseEvent, gpu->events[i]) : STATUS_OK);
+    for (size_t i = 0; i < KERNEL_ENTRIES; i++)
+        TRY(gpu->kernels[i] ? CL(clReleaseKernel, gpu->kernels[i]) : STATUS_OK);
+    TRY(gpu->program ? CL(clReleaseProgram, gpu->program) : STATUS_OK);
+    for (size_t i = 0; i < BACKEND_STREAMS; i++)
+        TRY(CL(clReleaseCommandQueue, gpu->queues[i]));
+    TRY(CL(clReleaseContext, gpu->context));
+    free(gpu);
+    return STATUS_OK;
+}
+
+/* The image is the source, as only a context can compile it. */
+static enum status opencl_build_kernels(const struct kernel_order *order, struct text *image)
+{
+    (void)order;
+    text_add_bytes(image, opencl_source.bytes, opencl_source.count);
+    return STATUS_OK;
+}
+
+static enum status explain_build(const struct opencl_gpu *gpu)
+{
+    char *why = fault_describe(call_fault());
+    size_t bytes = 0;
+    (void)CL(clGetProgramBuildInfo, gpu->program, gpu->device, OPENCL_PROGRAM_BUILD_LOG, 0, NULL,
+             &bytes);
+    char *log = heap_zeroed(bytes + 1);
+    (void)CL(clGetProgramBuildInfo, gpu->program, gpu->device, OPENCL_PROGRAM_BUILD_LOG, bytes, log,
+             NULL);
+    const char *error = strstr(log, "error") ? strstr(log, "error") : log;
+    call_fail(STATUS_UNSUPPORTED, "%s%s%.*s", why, *error ? ": " : "",
+              (int)LESSER(strcspn(error, "\n"), 200), error);
+    free(log);
+    free(why);
+    return STATUS_UNSUPPORTED;
+}
+
+/* A block is split into smaller groups where the device takes no whole one. */
+static enum status create_kernel(struct opencl_gpu *gpu, size_t entry)
+{
+    size_t most = 0, *size = &gpu->group_sizes[entry];
+    TRY(CL_MAKE(gpu->kernels[entry], clCreateKernel, gpu->program, kernel_entries[entry].name));
+    TRY(CL(clGetKernelWorkGroupInfo, gpu->kernels[entry], gpu->device,
+           OPENCL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL));
+    for (*size = KERNEL_THREADS; *size > GREATER(most, 1);)
+        *size /= 2;
+    return STATUS_OK;
+}
+
+static enum status opencl_load_kernels(void *context, const char *image)
+{
+    struct opencl_gpu *gpu = context;
+    TRY(CL_MAKE(gpu->program, clCreateProgramWithSource, gpu->context, 1, &image, NULL));
+    if (CL(clBuildProgram, gpu->program, 1, &gpu->device, gpu->is_cpu ? "-DIN_SLICES" : "", NULL,
+           NULL))
+        return explain_build(gpu);
+    for (size_t entry = 0; entry < KERNEL_ENTRIES; entry++)
+        TRY(create_kernel(gpu, entry));
+    return STATUS_OK;
+}
+
+/* OpenCL tells only the total, and pages out what does not fit. A quarter is left to others. */
+static enum status opencl_free_bytes(void *context, size_t *bytes)
+{
+    const struct opencl_gpu *gpu = context;
+    size_t usable = (size_t)(opencl_number(gpu->device, OPENCL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3);
+    *bytes = usable - LESSER(usable, gpu->held_bytes);
+    return STATUS_OK;
+}
+
+static opencl_memory memory_of(const struct buffer *buffer)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return buffer ? (opencl_memory)(uintptr_t)buffer->device : NULL;
+}
+
+/* A buffer gets its memory when it is first used, which is also when that may be refused. */
+static enum status commit(const struct opencl_gpu *gpu, struct buffer *buffer)
+{
+    opencl_queue queue = gpu->queues[0];
+    if (buffer->kind == MEMORY_DEVICE)
+        return CL(clEnqueueWriteBuffer, queue, memory_of(buffer), true, 0, 1, "", 0, NULL, NULL);
+    return CL_MAKE(buffer->host, clEnqueueMapBuffer, queue, memory_of(buffer), true,
+                   OPENCL_MAP_READ | OPENCL_MAP_WRITE, 0, buffer->bytes, 0, NULL, NULL);
+}
+
+/*
+ * Pinned memory is a host buffer that stays mapped, which every vendor's guide prescribes. A CPU's
+ * buffers are gpuvet's own memory, which is aligned to pages and gets huge ones.
+ */
+static enum status create_buffer(const struct opencl_gpu *gpu, struct buffer *buffer)
+{
+    uint64_t place = gpu->is_cpu                     ? OPENCL_MEM_USE_HOST_PTR
+                     : buffer->kind == MEMORY_PINNED ? OPENCL_MEM_ALLOC_HOST_PTR
+                                                     : 0;
+    opencl_memory memory;
+    buffer->host = gpu->is_cpu ? os_memory_map(buffer->bytes) : NULL;
+    if (gpu->is_cpu && !buffer->host)
+        return call_fail(STATUS_NO_MEMORY, "the host is out of memory");
+    TRY(CL_MAKE(memory, clCreateBuffer, gpu->context, OPENCL_MEM_READ_WRITE | place, buffer->bytes,
+                buffer->host));
+    buffer->device = (uintptr_t)memory;
+    return commit(gpu, buffer);
+}
+
+static enum status destroy_buffer(const struct opencl_gpu *gpu, const struct buffer *buffer)
+{
+    TRY(buffer->device ? CL(clReleaseMemObject, memory_of(buffer)) : STATUS_OK);
+    if (gpu->is_cpu && buffer->host)
+        os_memory_unmap(buffer->host, buffer->bytes);
+    return STATUS_OK;
+}
+
+static enum status opencl_allocate(void *context, struct buffer *buffer)
+{
+    struct opencl_gpu *gpu = context;
+    if (buffer->kind != MEMORY_DEVICE && buffer->kind != MEMORY_PINNED)
+        return call_fail(STATUS_UNSUPPORTED, "OpenCL does not promise to use host memory in place");
+    enum status status = create_buffer(gpu, buffer);
+    if (status == STATUS_OK) {
+        gpu->held_bytes += buffer->kind == MEMORY_DEVICE ? buffer->bytes : 0;
+        return STATUS_OK;
+    }
+    /* Elsewhere these mean a fault of the device. */
+    bool refused =
+        call_fault()->code == OPENCL_OUT_OF_RESOURCES || call_fault()->code == OPENCL_MAP_FAILURE;
+    TRY(destroy_buffer(gpu, buffer));
+    return refused ? STATUS_NO_MEMORY : status;
+}
+
+static enum status opencl_release(void *context, struct buffer *buffer)
+{
+    struct opencl_gpu *gpu = context;
+    if (buffer->kind == MEMORY_DEVICE)
+        gpu->held_bytes -= buffer->bytes;
+    else
+        TRY(CL(clEnqueueUnmapMemObject, gpu->queues[0], memory_of(buffer), buffer->host, 0, NULL,
+               NULL));
+    TRY(CL(clFinish, gpu->queues[0]));
+    return destroy_buffer(gpu, buffer);
+}
+
+static enum status copy_once(opencl_queue queue, const struct copy *copy)
+{
+    const struct buffer *to = copy->to, *from = copy->from;
+    if (from->kind != MEMORY_DEVICE)
+        return CL(clEnqueueWriteBuffer, queue, memory_of(to), false, copy->to_offset, copy->bytes,
+                  (char *)from->host + copy->from_offset, 0, NULL, NULL);
+    if (to->kind != MEMORY_DEVICE)
+        return CL(clEnqueueReadBuffer, queue, memory_of(from), false, copy->from_offset,
+                  copy->bytes, (char *)to->host + copy->to_offset, 0, NULL, NULL);
+    return CL(clEnqueueCopyBuffer, queue, memory_of(from), memory_of(to), copy->from_offset,
+              copy->to_offset, copy->bytes, 0, NULL, NULL);
+}
+
+static enum status opencl_copy(void *context, unsigned stream, const struct copy *copy,
+                               unsigned times)
+{
+    const struct opencl_gpu *gpu = context;
+    while (times--)
+        TRY(copy_once(gpu->queues[stream], copy));
+    return STATUS_OK;
+}
+
+static enum status opencl_launch(void *context, unsigned stream, const struct launch *launch,
+                                 unsigned times)
+{
+    const struct opencl_gpu *gpu = context;
+    struct kernel_call call;
+    TRY(kernel_prepare(launch, &call));
+    opencl_kernel kernel = gpu->kernels[call.entry];
+    size_t threads = (size_t)call.blocks * KERNEL_THREADS;
+    for (unsigned i = 0; i < COUNT_OF(call.arguments); i++)
+        TRY(CL(clSetKernelArg, kernel, i,
+               call.arguments[i] == &call.blocks ? sizeof call.blocks : sizeof(kernel_word),
+               call.arguments[i]));
+    while (times--)
+        TRY(CL(clEnqueueNDRangeKernel, gpu->queues[stream], kernel, 1, NULL, &threads,
+               &gpu->group_sizes[call.entry], 0, NULL, NULL));
+    return STATUS_OK;
+}
+
+/* Nothing need start until its queue is flushed, and a wait flushes only the one. */
+static enum status opencl_mark(void *context, unsigned stream, unsigned mark)
+{
+    struct opencl_gpu *gpu = context;
+    TRY(gpu->events[mark] ? CL(clReleaseEvent, gpu->events[mark]) : STATUS_OK);
+    gpu->events[mark] = NULL;
+    TRY(CL(clEnqueueMarkerWithWaitList, gpu->queues[stream], 0, NULL, &gpu->events[mark]));
+    return CL(clFlush, gpu->queues[stream]);
+}
+
+static enum status opencl_wait(void *context, unsigned mark)
+{
+    const struct opencl_gpu *gpu = context;
+    return CL(clWaitForEvents, 1, &gpu->events[mark]);
+}
+
+/* Where markers keep no time, none passes, and so the frontend goes by the host's clock. */
+static enum status opencl_elapsed(void *context, unsigned from, unsigned to, double *seconds)
+{
+    const struct opencl_gpu *gpu = context;
+    uint64_t start, end;
+    enum status status = CL(clGetEventProfilingInfo, gpu->events[from],
+                            OPENCL_PROFILING_COMMAND_END, sizeof start, &start, NULL);
+    if (status == STATUS_OK)
+        status = CL(clGetEventProfilingInfo, gpu->events[to], OPENCL_PROFILING_COMMAND_END,
+                    sizeof end, &end, NULL);
+    *seconds = status == STATUS_OK ? 1e-9 * (double)(int64_t)(end - start) : 0;
+    return status && call_fault()->code != OPENCL_PROFILING_INFO_NOT_AVAILABLE ? status : STATUS_OK;
+}
+
+const struct backend opencl_backend = {
+    .name = "opencl",
+    .kernel_sources = sources,
+    .shapes = kernel_shapes,
+    .load = opencl_load,
+    .count = opencl_count,
+    .describe = opencl_describe,
+    .build_kernels = opencl_build_kernels,
+    .open = opencl_open,
+    .close = opencl_close,
+    .load_kernels = opencl_load_kernels,
+    .free_bytes = opencl_free_bytes,
+    .allocate = opencl_allocate,
+    .release = opencl_release,
+    .copy = opencl_copy,
+    .launch = opencl_launch,
+    .mark = opencl_mark,
+    .wait = opencl_wait,
+    .elapsed = opencl_elapsed,
+};

@@ -1,0 +1,72 @@
+/* The kernels in OpenCL C 1.2. A work-group may be smaller than a block, as none shares anything.
+ */
+#define KERNEL __kernel
+#define KERNEL_INLINE static inline __attribute__((always_inline))
+#define KERNEL_WORD ulong
+#define GLOBAL __global
+#define ROLLED
+#define UNROLLED _Pragma("unroll")
+
+#define thread_index() ((unsigned)get_global_id(0) % KERNEL_THREADS)
+#define block_index() ((unsigned)get_global_id(0) / KERNEL_THREADS)
+
+typedef ulong2 item;
+
+#define item_load(from) (*(from))
+#define item_store(to, value) (*(to) = (value))
+
+#include "../common/kernel/kernels.inc"
+
+/*
+ * A CPU runs one work-item to its end before it starts the next, so the loops of `read` and `check`
+ * would each stride through the whole buffer. There each item takes a slice of whole pages instead.
+ */
+#if IN_SLICES
+KERNEL_INLINE kernel_word slice_edge(kernel_word items, unsigned blocks, kernel_word slice)
+{
+    kernel_word pages = (items + KERNEL_THREADS - 1) / KERNEL_THREADS;
+    return min(2 * items, pages * slice / (blocks * KERNEL_THREADS) * PATTERN_PAGE_WORDS);
+}
+
+/* Several runs at once keep more loads in flight than one prefetcher's stream does. */
+KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
+{
+    GLOBAL const kernel_word *words = (GLOBAL const kernel_word *)from;
+    kernel_word at = slice_edge(items, blocks, grid_index());
+    kernel_word end = slice_edge(items, blocks, grid_index() + 1), run = (end - at) / 8 / depth;
+    GLOBAL const ulong8 *lines = (GLOBAL const ulong8 *)(words + at);
+    ulong8 sums = 0;
+    for (kernel_word i = 0; i < run; i++) {
+        EACH_OF_WHOLE (k, depth)
+            sums += lines[k * run + i];
+    }
+    ulong4 halves = sums.lo + sums.hi;
+    kernel_word sum = halves.x + halves.y + halves.z + halves.w;
+    for (at += 8 * depth * run; at < end; at++)
+        sum += words[at];
+    ((GLOBAL kernel_word *)to)[grid_index()] = sum;
+}
+
+KERNEL void check_1(ARGUMENTS)
+{
+    GLOBAL const kernel_word *words = (GLOBAL const kernel_word *)from;
+    kernel_word at = slice_edge(items, blocks, grid_index());
+    kernel_word end = slice_edge(items, blocks, grid_index() + 1), keys[PATTERN_PAGE_WORDS];
+    struct kernel_tally tally = {0, 0, 0, 0};
+    for (unsigned i = 0; at < end && i < PATTERN_PAGE_WORDS; i++)
+        keys[i] = pattern_place_key(seed, i);
+    for (; at < end; at += PATTERN_PAGE_WORDS) {
+        kernel_word page = pattern_page_key(seed, at / PATTERN_PAGE_WORDS), differs = 0;
+        kernel_word count = min(end - at, (kernel_word)PATTERN_PAGE_WORDS);
+        for (kernel_word i = 0; i < count; i++)
+            differs |= words[at + i] ^ (page + keys[i]);
+        tally.checked += differs ? 0 : count;
+        for (kernel_word i = 0; differs && i < count; i++)
+            tally_word(&tally, at + i, words[at + i], page + keys[i]);
+    }
+    ((GLOBAL struct kernel_tally *)to)[grid_index()] = tally;
+}
+
+AT_DEPTH(read, 4)
+AT_DEPTH(read, 8)
+#endif

@@ -1,0 +1,23 @@
+/* Preloaded, this makes the libraries with HIDDEN in their names absent. Tests compile it. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+static char complaint[4096], *(*real_error)(void);
+
+void *dlopen(const char *name, int mode)
+{
+    void *(*real)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
+    real_error = dlsym(RTLD_NEXT, "dlerror");
+    *complaint = '\0';
+    if (!name || !strstr(name, HIDDEN))
+        return real(name, mode);
+    snprintf(complaint, sizeof complaint, "%s: cannot open shared object file: No such file", name);
+    return NULL;
+}
+
+char *dlerror(void)
+{
+    return *complaint ? complaint : real_error ? real_error() : NULL;
+}
