@@ -8,7 +8,8 @@ static const struct library_entry libraries[] = {
     {"cudart", "libcudart", "13 12 11.0 10.2 10.1", BY_POINTER, "cudaRuntimeGetVersion",
      PACKED_CUDA, .dlls = "cudart64_13.dll cudart64_12.dll cudart64_110.dll cudart64_102.dll"},
     {"NVRTC", "libnvrtc", "13 12 11.2 10.2 10.1", BY_PAIR, "nvrtcVersion",
-     .dlls = "nvrtc64_130_0.dll nvrtc64_120_0.dll nvrtc64_112_0.dll nvrtc64_102_0.dll"},
+     .dlls = "nvrtc64_130_0.dll nvrtc64_120_0.dll nvrtc64_112_0.dll nvrtc64_111_0.dll "
+             "nvrtc64_110_0.dll nvrtc64_102_0.dll"},
     {"cuBLAS", "libcublas", "13 12 11 10", BY_PROPERTY, "cublasGetProperty",
      .parts = "libcublasLt.so.11 libcublasLt.so.12 libcublasLt.so.13",
      .dlls = "cublas64_13.dll cublas64_12.dll cublas64_11.dll cublas64_10.dll",
@@ -25,7 +26,7 @@ static const struct library_entry libraries[] = {
      "cudnn_graph64_9.dll cudnn_ops64_9.dll cudnn_cnn64_9.dll cudnn_adv64_9.dll "
      "cudnn_heuristic64_9.dll cudnn_engines_precompiled64_9.dll "
      "cudnn_engines_runtime_compiled64_9.dll",
-     "cudnnGetCudartVersion"},
+     "cudnnGetCudartVersion", {"zlibwapi.dll", VERSION(8, 3, 0), VERSION(8, 9, 0)}},
     {"cuFFT", "libcufft", "12 11 10", BY_PROPERTY, "cufftGetProperty",
      .dlls = "cufft64_12.dll cufft64_11.dll cufft64_10.dll"},
     {"cuRAND", "libcurand", "10", BY_PROPERTY, "curandGetProperty", .dlls = "curand64_10.dll"},

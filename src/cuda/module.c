@@ -25,8 +25,12 @@ static enum status find_nvrtc(void **library)
     static const char *const names[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12",
                                         "libnvrtc.so.11.2", NULL};
     static const char *const dlls[] = {"nvrtc64_130_0.dll", "nvrtc64_120_0.dll",
-                                       "nvrtc64_112_0.dll", NULL};
+                                       "nvrtc64_112_0.dll", "nvrtc64_111_0.dll",
+                                       "nvrtc64_110_0.dll", NULL};
+    static const char *const folders[] = {"bin/x64", "bin", NULL};
     struct search search = {0};
+    if (OS_WINDOWS) /* PATH holds every toolkit that was ever installed. */
+        loader_try_under(&search, getenv("CUDA_PATH"), folders, dlls);
     cuda_search_toolkit(&search, OS_WINDOWS ? dlls : names);
     *library = search.library;
     return loader_finish(&search, OS_PICK("libnvrtc", "nvrtc64") " was not found");

@@ -62,7 +62,8 @@ static char *find_hipcc(const char *known)
 {
     static const char *const places[] = {"../bin", "../../bin"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        char *path = text_format("%s/%s/hipcc", hip_install.folder, places[i]);
+        char *path =
+            text_format("%s/%s/hipcc%s", hip_install.folder, places[i], OS_PICK("", ".exe"));
         if (os_file_exists(path))
             return path;
         free(path);

@@ -150,7 +150,7 @@ enum status opencl_describe(int ordinal, struct device *device)
                  (int64_t)opencl_number(entry.device, OPENCL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
     if (!device_is_gpu(device))
         property_set(properties, PROP_INTEGRATED, true);
-    property_set_text(properties, PROP_PLATFORM, opencl_platform_name(entry.platform).at);
+    property_set_text(properties, PROP_PLATFORM, entry.platform_name.at);
     describe_versions(entry.device, properties);
     describe_by_extensions(entry.device, device);
     return STATUS_OK;

@@ -65,22 +65,31 @@ enum status opencl_load(unsigned present, struct runtime *runtime)
     return loader_bind(search.library, "", symbols, COUNT_OF(symbols), &opencl_api);
 }
 
-struct phrase opencl_platform_name(opencl_platform platform)
+/* An ICD may be registered twice, and only the name tells its two lists apart. */
+static struct phrase name_of(opencl_platform platform)
 {
     char name[1024] = "";
     (void)CL(clGetPlatformInfo, platform, OPENCL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+    LIST_EACH (const struct opencl_entry, entry, entries) {
+        if (text_equal(entry->platform_name.at, name))
+            return phrase_format("%.80s, again from device %zu", name, entries.count);
+    }
     return phrase_format("%s", name);
 }
 
-static enum status list_devices(opencl_platform platform)
+static enum status list_devices(opencl_platform platform, struct phrase name)
 {
     opencl_device devices[MOST_DEVICES];
     unsigned count = 0;
     TRY(CL(clGetDeviceIDs, platform,
            OPENCL_DEVICE_TYPE_CPU | OPENCL_DEVICE_TYPE_GPU | OPENCL_DEVICE_TYPE_ACCELERATOR,
            MOST_DEVICES, devices, &count));
-    for (unsigned i = 0; i < LESSER(count, MOST_DEVICES); i++)
-        *LIST_ADD(entries) = (struct opencl_entry){platform, devices[i]};
+    for (unsigned i = 0; i < LESSER(count, MOST_DEVICES); i++) {
+        char level[1024] = "";
+        (void)CL(clGetDeviceInfo, devices[i], OPENCL_DEVICE_VERSION, sizeof level - 1, level, NULL);
+        if (!text_starts(level, "OpenCL 1.0") && !text_starts(level, "OpenCL 1.1"))
+            *LIST_ADD(entries) = (struct opencl_entry){platform, devices[i], name};
+    }
     return STATUS_OK;
 }
 
@@ -97,15 +106,17 @@ enum status opencl_count(int *devices)
 
     status = STATUS_ABSENT;
     for (unsigned i = 0; i < LESSER(count, MOST_PLATFORMS); i++) {
-        text_join(&empty, "; ", opencl_platform_name(platforms[i]).at);
-        enum status listed = list_devices(platforms[i]);
+        struct phrase name = name_of(platforms[i]);
+        text_join(&empty, "; ", name.at);
+        enum status listed = list_devices(platforms[i], name);
         if (listed != STATUS_OK && listed != STATUS_ABSENT) {
             text_add(&empty, " (error %d)", (int)call_fault()->code);
             status = STATUS_ERROR;
         }
     }
     *devices = (int)entries.count;
-    status = *devices ? STATUS_OK : call_fail(status, "no platform has a device: %s", empty.at);
+    status = *devices ? STATUS_OK
+                      : call_fail(status, "no platform has a device with OpenCL 1.2: %s", empty.at);
     free(empty.at);
     return status;
 }

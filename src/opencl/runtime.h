@@ -31,14 +31,13 @@ enum status opencl_count(int *devices);
 struct opencl_entry {
     opencl_platform platform;
     opencl_device device;
+    struct phrase platform_name;
 };
 
 struct opencl_entry opencl_entry_at(int ordinal);
 
 /* One of the device's numbers, of whatever width; 0 if it has none. */
 uint64_t opencl_number(opencl_device device, unsigned query);
-
-struct phrase opencl_platform_name(opencl_platform platform);
 
 enum status opencl_describe(int ordinal, struct device *device);
 

@@ -134,8 +134,9 @@ def test_a_radeon_without_hip_is_measured_and_the_lack_is_told(lab):
 
 
 @pytest.mark.parametrize("by", [["none", "khr"], ["khr", "khr"]])
-def test_a_card_that_two_platforms_list_appears_once(lab, by):
-    lab.opencl(2, platforms=2, platform=[0, 1], pci=ARC, address_by=by)
+@pytest.mark.parametrize("names", [["NEO", "rusticl"], ["NEO", "NEO"]])
+def test_a_card_that_two_platforms_list_appears_once(lab, by, names):
+    lab.opencl(2, platform_name=names, platforms=2, platform=[0, 1], pci=ARC, address_by=by)
     assert ids(lab.report("query")) == ["opencl:1" if "none" in by else "opencl:0"]
     every = lab.report("query", "--backend", "opencl")["devices"]
     assert ["partition" in device["properties"] for device in every] == [False, False]
@@ -182,7 +183,8 @@ def test_neither_the_drop_ins_nor_a_framework_pass_on_it(lab):
     [
         (None, "absent", "the ICD loader, was not found"),
         (dict(platforms=0), "absent", "knows of no platform"),
-        (dict(count=0), "absent", "no platform has a device: Fake OpenCL"),
+        (dict(count=0), "absent", "no platform has a device"),
+        (dict(level="OpenCL 1.1 Mesa"), "absent", "with OpenCL 1.2: Fake OpenCL"),
         (dict(fault="clGetDeviceIDs -6"), "error", "Fake OpenCL (error -6)"),
         (dict(fault="clGetPlatformIDs crash"), "error", "clGetPlatformIDs"),
         (dict(fault="clGetDeviceIDs hang"), "error", "clGetDeviceIDs"),
@@ -252,3 +254,65 @@ def test_markers_that_keep_no_time_leave_it_to_the_host(lab, settings):
     lab.opencl(h2d=2, **settings)
     result = lab.report("--test", "h2d").results()["h2d"]
     assert (result["clock"], result["value"]) == ("host", approx(2, 0.02))
+
+
+@pytest.mark.parametrize("vendor", ["0x8086", AMD])
+def test_the_processors_own_graphics_does_not_stand_in_for_a_card(lab, vendor):
+    lab.hide("libamdhip64")
+    lab.machine.add("0000:00:02.0", vendor="0x8086", device="0x46a6", **{"class": "0x030000"})
+    lab.opencl(unified=1, pci="0000:00:02.0")
+    assert lab.report(*QUICK)["verdict"] == "pass"
+    lab.machine.add(ARC, vendor=vendor, device="0x740f", **{"class": "0x038000"})
+    assert lab.report(*QUICK)["verdict"] == "no-gpu"
+
+
+def test_bounds_on_tests_of_several_cards_pass_over_it_too(lab):
+    lab.cuda(2)
+    lab.opencl(unified=1, pci="0000:00:02.0", h2d=5)
+    bounds = ["--test", "p2p,all_h2d", "--size", "1M", "--expect", "p2p=1,all_h2d=10"]
+    assert lab.report(*bounds)["verdict"] == "pass"
+
+
+def test_an_accelerator_with_no_address_does_not_excuse_a_lost_card(lab):
+    lab.use("server").add("0000:81:00.0", vendor="0x10ee", **{"class": "0x120000"})
+    lab.cuda(1)
+    lab.opencl(type="accelerator", vendor="0x10ee", address_by="none")
+    assert lab.report(*QUICK).found == [("device-missing", "fail")]
+
+
+@pytest.mark.parametrize("options", [[], ["--backend", "opencl"]])
+def test_one_of_two_arcs_is_missing(lab, options):
+    lab.use("arc").add("0000:09:00.0", vendor="0x8086", device="0x56a0", **{"class": "0x030000"})
+    lab.opencl(pci=ARC)
+    assert lab.report(*QUICK, *options).found == [("device-missing", "fail")]
+
+
+@pytest.mark.parametrize("fault", ["clGetPlatformIDs crash", "clGetDeviceInfo crash 2"])
+def test_an_arcs_driver_that_crashes_is_the_cause_and_gets_no_stand_in(lab, fault):
+    lab.use("arc")
+    lab.opencl(pci=ARC, fault=fault)
+    report = lab.report("--cpu-fallback")
+    assert (report["verdict"], ids(report)) == ("fail", [])
+    assert [id for id, severity in report.found if severity == "fail"] == ["driver-crash"]
+
+
+@pytest.mark.parametrize("vendor, driver", [(AMD, "amdgpu"), (NVIDIA, "vfio-pci")])
+def test_an_arc_is_tested_beside_a_card_that_is_idle_by_choice(lab, vendor, driver):
+    lab.hide("libamdhip64")
+    machine = lab.use("arc")
+    machine.add("0000:09:00.0", vendor=vendor, device="0x1", driver=driver, **{"class": "0x030000"})
+    lab.opencl(pci=ARC)
+    report = lab.report(*QUICK)
+    assert (report["verdict"], ids(report)) == ("pass", ["opencl:0"])
+
+
+def test_opencls_version_is_not_taken_for_cudas(lab):
+    lab.use("server").file("usr/local/cuda/version.json", '{"cuda": {"version": "12.4.1"}}')
+    lab.opencl(2, vendor=NVIDIA)
+    assert lab.report(*QUICK, "--backend", "opencl").found == []
+
+
+def test_a_clock_that_counts_a_fraction_does_not_inflate_a_soak(lab):
+    lab.opencl(clock=0.001, memory_rate=0.1)
+    report = lab.report("--test", "bidir,mem_copy", "--soak", "1s")
+    assert report.results()["soak"]["value"] == approx(0.1, 0.2)

@@ -225,13 +225,14 @@ def make_32_bit(path):
     path.write_bytes(image)
 
 
+@pytest.mark.parametrize("loaded", ["at once", "late"])
 @pytest.mark.parametrize("zlib_is", ["missing", "32-bit", "there"])
-def test_cudnn_needs_zlib(lab, zlib_is):
+def test_cudnn_needs_zlib(lab, zlib_is, loaded):
     lab.put_on_path(folder := toolkit(lab))
     zlib = lab.dll(folder / "zlibwapi.dll", "int inflate(void) { return 0; }")
     lab.dll(folder / "cudnn64_8.dll", cudnn(8600, 12000))
     source = "int inflate(void); int convolve(void) { return inflate(); }"
-    lab.dll(folder / "cudnn_cnn_infer64_8.dll", source, zlib)
+    lab.dll(folder / "cudnn_cnn_infer64_8.dll", source * (loaded == "at once"), zlib)
     for part in "ops_infer ops_train cnn_train adv_infer adv_train".split():
         shutil.copy(zlib, folder / f"cudnn_{part}64_8.dll")
     {"missing": zlib.unlink, "32-bit": lambda: make_32_bit(zlib), "there": str}[zlib_is]()
@@ -239,7 +240,7 @@ def test_cudnn_needs_zlib(lab, zlib_is):
     report = doctor(lab)
     id = {"missing": "library-dependency-missing", "32-bit": "library-32-bit"}.get(zlib_is)
     assert trouble(report) == [(id, "warn")] * bool(id)
-    assert not id or "zlibwapi.dll" in report.evidence(id)
+    assert not id or "zlibwapi.dll" in str(report.finding(id))
 
 
 def test_a_hidden_card_and_a_hang_have_fixes_in_powershell(lab):
@@ -248,3 +249,16 @@ def test_a_hidden_card_and_a_hang_have_fixes_in_powershell(lab):
     lab.cuda(0, fault="")
     lab.env["CUDA_VISIBLE_DEVICES"] = "-1"
     assert lab.report().finding("visible-devices")["fix"] == "Remove-Item Env:CUDA_VISIBLE_DEVICES"
+
+
+@pytest.mark.parametrize("folder", ["torch/lib", "nvidia/cu13/bin/x86_64"])
+def test_a_plain_pip_install_serves_a_framework_on_a_ryzen_laptop(lab, folder):
+    site = lab.folder / "Python312/Lib/site-packages" / folder
+    cudart = lab.dll(site / "cudart64_13.dll", CUDART % 13000)
+    for name in "cublas64_13 cudnn64_9 cufft64_12 curand64_10 cusolver64_12 cusparse64_12".split():
+        shutil.copy(cudart, site / f"{name}.dll")
+    (lab.folder / "Python312/python.exe").touch()
+    lab.put_on_path(lab.folder / "Python312")
+    lab.hip("rocm6", pci="0000:0a:00.0", target="gfx1103")
+    report = doctor(lab, "--for", "paddle")
+    assert report.device(1)["properties"]["integrated"] and trouble(report) == []

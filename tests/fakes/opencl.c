@@ -1,7 +1,7 @@
 /*
  * A fake ICD loader, with its platforms built in. For each device: TYPE (gpu, cpu, accelerator),
- * VENDOR, PLATFORM (0 or 1), UNIFIED, LARGEST_BUFFER, GROUP, and ADDRESS_BY (khr, nv, amd, none).
- * PLATFORMS is how many there are.
+ * VENDOR, PLATFORM (0 or 1), LEVEL, UNIFIED, LARGEST_BUFFER, GROUP, and ADDRESS_BY (khr, nv, amd,
+ * none). PLATFORMS is how many there are, and each has a PLATFORM_NAME.
  */
 #include "gpu.h"
 
@@ -105,7 +105,9 @@ EXPORT int clGetPlatformIDs(unsigned room, const int **platforms, unsigned *coun
 
 EXPORT int clGetPlatformInfo(const int *platform, ANSWER)
 {
-    return query == 0x902 ? say_text(*platform ? "Other Fake" : "Fake OpenCL", room, to, bytes)
+    return query == 0x902 ? say_text(setting_text("PLATFORM_NAME", *platform,
+                                                  *platform ? "Other Fake" : "Fake OpenCL"),
+                                     room, to, bytes)
                           : INVALID_VALUE;
 }
 
@@ -168,7 +170,7 @@ EXPORT int clGetDeviceInfo(const int *device, ANSWER)
     case 0x102d:
         return say_text("24.35", room, to, bytes);
     case 0x102f:
-        return say_text("OpenCL 3.0 NEO ", room, to, bytes);
+        return say_text(setting_text("LEVEL", *device, "OpenCL 3.0 NEO "), room, to, bytes);
     case 0x1035:
         return SAY(uint32_t, (uint32_t)setting_number("UNIFIED", *device, 0));
     default:

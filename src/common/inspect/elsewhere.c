@@ -71,12 +71,37 @@ static void look_in_active_environment(struct hunt *hunt)
     free(python);
 }
 
+static void look_in_windows_python(struct hunt *hunt)
+{
+    static const char *const packaged[] = {"/nvidia/*/bin", "/nvidia/*/bin/x86_64", "/torch/lib",
+                                           "/tensorrt_libs", NULL};
+    static const char *const of_conda[] = {"/Library/bin", NULL};
+    char *python = os_file_find_program("python"), *home = python ? os_file_folder(python) : NULL;
+    const struct {
+        const char *start, *sites;
+    } places[] = {{getenv("VIRTUAL_ENV"), "/Lib/site-packages"},
+                  {getenv("CONDA_PREFIX"), "/Lib/site-packages"},
+                  {home, "/Lib/site-packages"},
+                  {getenv("LOCALAPPDATA"), "/Programs/Python/Python3*/Lib/site-packages"},
+                  {getenv("APPDATA"), "/Python/Python3*/site-packages"}};
+    look(hunt, "", getenv("CONDA_PREFIX"), of_conda);
+    /* An environment that is active shuts out the others. */
+    size_t count = places[0].start || places[1].start ? 2 : COUNT_OF(places);
+    for (size_t i = 0; i < count; i++) {
+        text_list sites = {0};
+        if (places[i].start)
+            os_file_glob(places[i].start, places[i].sites, &sites);
+        LIST_EACH (char *, site, sites)
+            look(hunt, "", *site, packaged);
+        text_list_free(&sites);
+    }
+    free(home);
+    free(python);
+}
+
 /* cuDNN and TensorRT come as archives, which people unpack anywhere and leave there. */
 static char *look_on_windows(const struct system *system, const char *file, bool *in_environment)
 {
-    static const char *const packaged[] = {
-        "/Lib/site-packages/nvidia/*/bin", "/Lib/site-packages/torch/lib",
-        "/Lib/site-packages/tensorrt_libs", "/Library/bin", NULL};
     static const char *const in_toolkit[] = {"/bin/x64", "/bin", "/lib/x64", "/lib", NULL};
     static const char *const unpacked[] = {"/cudnn*/bin",
                                            "/cudnn*/bin/x64",
@@ -99,8 +124,7 @@ static char *look_on_windows(const struct system *system, const char *file, bool
     const char *const installed[] = {own.at, deeper.at, "/NVIDIA/CUDNN/v*/bin", NULL};
     struct hunt hunt = {"", file, NULL};
 
-    look(&hunt, "", getenv("VIRTUAL_ENV"), packaged);
-    look(&hunt, "", getenv("CONDA_PREFIX"), packaged);
+    look_in_windows_python(&hunt);
     *in_environment = hunt.found != NULL;
     LIST_EACH (const struct toolkit, toolkit, system->toolkits)
         look(&hunt, "", toolkit->path, in_toolkit);

@@ -212,7 +212,8 @@ static bool inquire(struct report *report, const struct runtime *runtime, enum v
     /* Beside a GPU that works, AMD's is the display and a hidden one is somebody else's. */
     bool another_works = false;
     LIST_EACH (const struct device, device, report->devices)
-        another_works = another_works || !backend_is_generic(backend_of(device));
+        another_works = another_works || !backend_is_generic(backend_of(device)) ||
+                        (device->vendor != vendor && !runtime->library);
     bool idle_by_choice =
         (vendor == VENDOR_AMD && runtime->status == BACKEND_ABSENT && another_works) ||
         !runtime->has_hardware;
@@ -227,7 +228,9 @@ static void judge_no_hardware(struct report *report)
     LIST_EACH (const struct runtime, runtime, report->backends) {
         const struct backend *backend = backend_find(runtime->name);
         looked = looked || backend_is_native(backend);
-        found = found || (backend_is_for_gpus(backend) && runtime->status == BACKEND_OK);
+        found = found || (backend_is_for_gpus(backend) && runtime->status == BACKEND_OK) ||
+                (backend_is_generic(backend) && runtime->has_hardware &&
+                 runtime->status == BACKEND_ERROR);
     }
     if (!looked || found || (host_vendors(&report->host) & NATIVE_VENDORS) ||
         (report->devices.count > 0 && !report_is_doctor(report)) || report->interrupted)

@@ -18,7 +18,7 @@ static const struct fault_rule *rule_for(enum status kind)
                          "Wait for that work to end, or choose a free card with --device.",
                          SEVERITY_WARN, false},
         [STATUS_NO_MEMORY] = {"device-error", "Memory could not be allocated",
-                              "Free some device or host memory, and check `ulimit -l`.",
+                              "Free some device or host memory. On Linux, check `ulimit -l`.",
                               SEVERITY_FAIL, true},
         [STATUS_ERROR] =
             {"device-error", "The runtime failed",

@@ -10,6 +10,7 @@ struct framework {
     const char *cuda_builds[5]; /* the CUDA versions that it is published for, newest first */
     bool needs_plain_names;     /* on a DCU it opens libraries without a version */
     const char *source_build;   /* how to configure it for a DCU */
+    const char *not_on_windows; /* one of its needs that the Windows build does without */
 };
 
 static const struct framework frameworks[] = {
@@ -19,7 +20,8 @@ static const struct framework frameworks[] = {
      "RCCL ",
      {"13.0", "12.9", "12.6", "11.8"},
      true,
-     "cmake .. -DWITH_ROCM=ON -DWITH_GPU=OFF -DROCM_PATH=\"$ROCM_PATH\""},
+     "cmake .. -DWITH_ROCM=ON -DWITH_GPU=OFF -DROCM_PATH=\"$ROCM_PATH\"",
+     "NVRTC"},
     {"pytorch",
      "PyTorch",
      " cudart NVRTC cuBLAS cuDNN cuFFT cuRAND cuSOLVER cuSPARSE NCCL HIP rocBLAS MIOpen hipRAND "
@@ -52,7 +54,8 @@ static void judge_needs(struct report *report, const struct framework *framework
     struct finding *finding = NULL;
     text_list missing = {0};
     LIST_EACH (char *, name, report->not_installed) {
-        if (framework_needs(framework, *name) ||
+        bool spared = report->host.system.windows && text_equal(*name, framework->not_on_windows);
+        if ((framework_needs(framework, *name) && !spared) ||
             (text_equal(*name, "NCCL") && report->devices.count > 1))
             text_list_add(&missing, "%s: not on the loader's path, nor in a toolkit, conda or pip",
                           *name);
@@ -70,7 +73,7 @@ static void judge_needs(struct report *report, const struct framework *framework
         report, "library-missing", SEVERITY_FAIL, NULL,
         report->host.system.windows
             ? "Install them for the toolkit in use. cuDNN is a download of its own; from its "
-              "unpacked folder:\n"
+              "unpacked folder, as an administrator:\n"
               "Get-ChildItem bin -Recurse -Filter *.dll | Copy-Item -Destination "
               "\"$env:CUDA_PATH\\bin\""
             : "Install them for the toolkit in use, or activate the environment that has them.",

@@ -48,8 +48,9 @@ static void report_off_path(struct report *report, const struct criteria *criter
     free(fix);
 }
 
+static const char zlib[] = "zlibwapi.dll";
 static const char zlib_fix[] =
-    "cuDNN 8.3 to 8.9 needs zlib's 64-bit zlibwapi.dll, and does not bring it. Then:\n"
+    "This cuDNN needs zlib's 64-bit zlibwapi.dll, and does not bring it. As an administrator:\n"
     "Copy-Item zlibwapi.dll \"$env:CUDA_PATH\\bin\"";
 
 static void report_dependency(struct report *report, const struct criteria *criteria,
@@ -60,7 +61,7 @@ static void report_dependency(struct report *report, const struct criteria *crit
     const char *at = library->needs ? library->needs_at : library->path;
     char *fix =
         at ? shell_find_library(&report->host.system, at)
-        : text_equal_any_case(needs, "zlibwapi.dll")
+        : text_equal_any_case(needs, zlib)
             ? text_copy(zlib_fix)
             : text_format(
                   "Install the package that has %s, or a build for the CUDA or HIP version in use.",
@@ -115,7 +116,8 @@ static bool judge_library(struct report *report, const struct criteria *criteria
                          "Install it again, in a build for this system.", "%s does not load.",
                          library->name),
              "%s", library->reason);
-    else if (whole && library->path && whole->path && comes_from_elsewhere(library, whole))
+    else if (whole && library->path && whole->path && !text_equal(library->name, zlib) &&
+             comes_from_elsewhere(library, whole))
         seen(seen(finding_add(report, "library-mixed", severity, NULL, one_source,
                               "The parts of %s come from different installs.", whole->name),
                   "%s", whole->path),

@@ -4,19 +4,15 @@
 /* A run of some backends says nothing of the other backends' cards. */
 static bool was_looked_for(const struct report *report, enum vendor vendor)
 {
-    bool served = false, all_ran = true;
-    for (const struct backend *const *backend = backends; *backend; backend++) {
-        bool ran = false;
-        LIST_EACH (const struct runtime, runtime, report->backends)
-            ran = ran || text_equal(runtime->name, (*backend)->name);
-        if ((*backend)->vendors & VENDOR_BIT(vendor)) {
-            if (ran)
-                return true;
-            served = true;
-        }
-        all_ran = all_ran && (ran || !backend_is_for_gpus(*backend));
+    bool served = false;
+    for (const struct backend *const *backend = backends; *backend; backend++)
+        served = served || ((*backend)->vendors & VENDOR_BIT(vendor));
+    LIST_EACH (const struct runtime, runtime, report->backends) {
+        const struct backend *backend = backend_find(runtime->name);
+        if (served ? backend->vendors & VENDOR_BIT(vendor) : backend_is_generic(backend))
+            return true;
     }
-    return !served && all_ran;
+    return false;
 }
 
 /*
@@ -26,8 +22,9 @@ static bool was_looked_for(const struct report *report, enum vendor vendor)
 static bool may_be_accounted_for(const struct report *report, const struct card *card)
 {
     LIST_EACH (const struct device, device, report->devices) {
-        bool alike = device->vendor == card->vendor;
-        if (!device->pci && (alike || device->vendor == VENDOR_OTHER))
+        bool alike = device->vendor == card->vendor,
+             generic = backend_is_generic(backend_of(device));
+        if (!device->pci && (alike || (device->vendor == VENDOR_OTHER && !generic)))
             return true;
         if (alike && card->vendor == VENDOR_NVIDIA &&
             property_flag(device->properties, PROP_PARTITION))
@@ -51,9 +48,12 @@ static void report_missing(struct report *report, const struct card *card)
     /* AMD's and Intel's are often just the display, with no compute runtime wanted. */
     bool for_compute = card->vendor == VENDOR_NVIDIA || card->vendor == VENDOR_HYGON;
     enum severity severity = twin ? SEVERITY_FAIL : for_compute ? SEVERITY_WARN : SEVERITY_INFO;
-    const char *fix = twin ? "Look for its address in the kernel's log (`sudo dmesg`). A card that "
-                             "fell off the bus needs a power cycle."
-                           : "To compute on it, install or repair its vendor's driver and runtime.";
+    const char *fix =
+        twin ? "Look for its address in the kernel's log (`sudo dmesg`). A card that "
+               "fell off the bus needs a power cycle."
+        : card->vendor == VENDOR_INTEL
+            ? "To test it, install Intel's OpenCL runtime, and run gpuvet --backend opencl."
+            : "To compute on it, install or repair its vendor's driver and runtime.";
 
     struct finding *finding = finding_add(report, "device-missing", severity, card->pci, fix,
                                           "This %s card is on the bus, but no runtime lists it.",

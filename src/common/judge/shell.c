@@ -79,7 +79,9 @@ char *shell_unset(const struct system *system, const char *variable)
 void shell_reword_for_windows(finding_list *findings)
 {
     static const char read_log[] =
-        "Read the driver's log, and if the card was reset, install the driver afresh:\n"
+        "If the driver is only slow, raise --timeout. Else read its log, and if the card was "
+        "reset, "
+        "install it afresh:\n"
         "Get-WinEvent -LogName System -MaxEvents 500 | Where-Object ProviderName -Match "
         "'nvlddmkm|amdkmdag|amdwddmg|Display'";
     static const struct {
@@ -100,7 +102,8 @@ void shell_reword_for_windows(finding_list *findings)
     LIST_EACH (struct finding, finding, *findings) {
         bool of_peers = text_contains(finding->fix, "iommu=pt");
         for (size_t i = 0; i < COUNT_OF(rows); i++) {
-            if (text_equal(finding->id, rows[i].id))
+            if (text_equal(finding->id, rows[i].id) &&
+                (rows[i].fix != read_log || text_contains(finding->fix, "dmesg")))
                 text_replace(&finding->fix, text_copy(rows[i].fix));
         }
         if (of_peers)

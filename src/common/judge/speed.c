@@ -125,10 +125,7 @@ void judge_conditions(struct report *report, const struct criteria *criteria,
 {
     struct finding *finding;
     (void)criteria;
-    /* A Ryzen's own graphics gets HIP with its Windows driver, and nobody means to compute on it.
-     */
-    bool is_display = report->host.system.windows && device->vendor == VENDOR_AMD &&
-                      property_flag(device->properties, PROP_INTEGRATED);
+    bool is_display = device_is_only_display(report, device);
     if (device->kernels_unavailable && !device->compiler_failure) {
         finding = finding_add(
             report, "kernels-unavailable", is_display ? SEVERITY_INFO : SEVERITY_WARN, device->id,

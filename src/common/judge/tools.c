@@ -52,14 +52,17 @@ static void judge_proof(struct report *report, const struct backend *backend,
         report_has_finding(report, "toolkit-drops-gpu") ||
         report_has_finding(report, "toolkit-predates-gpu") ||
         (device->vendor == VENDOR_HYGON && report_has_finding(report, "dtk-env-missing"));
-    /* Only a developer's prompt has it, and frameworks do without. NVRTC proves the toolkit then.
-     */
-    if (text_contains(device->compiler_failure, "'cl.exe'") &&
+    /* On Windows the compilers need Visual Studio's, in one particular prompt, and frameworks do
+     * without. The run-time compiler proves the toolkit then. */
+    if (device->compiler_failure && report->host.system.windows && !explained &&
         backend_proves_toolkit(backend, device->kernels))
-        seen(finding_add(report, "host-compiler-missing", SEVERITY_INFO, device->id,
-                         "To build programs, install Visual Studio's C++ tools, and use its "
-                         "Developer PowerShell.",
-                         "nvcc needs Visual Studio's compiler, which is not on PATH."),
+        seen(finding_add(report, "host-compiler-missing",
+                         text_contains(device->compiler_failure, "'cl.exe'") ? SEVERITY_INFO
+                                                                             : SEVERITY_WARN,
+                         device->id,
+                         "To build programs, install a Visual Studio that the toolkit supports, "
+                         "and use its x64 Native Tools Command Prompt.",
+                         "The toolkit works, but its compiler has no Visual Studio that suits it."),
              "%s", device->compiler_failure);
     else if (device->compiler_failure && !explained)
         seen(finding_add(report, "toolkit-broken", SEVERITY_FAIL, device->id,

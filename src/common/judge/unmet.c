@@ -72,6 +72,18 @@ bool judge_falls_short(const struct criteria *criteria, const struct result *res
     return result->status == RESULT_OK && bound > 0 && test_prefers(test, bound, result->value);
 }
 
+static bool involves_incidental(const struct report *report, const struct result *result)
+{
+    const char *const ids[] = {result->from, result->to,
+                               result->parts.count ? result->parts.at[0].device : NULL};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        const struct device *device = report_device(report, ids[i]);
+        if (device && is_incidental(report, device))
+            return true;
+    }
+    return false;
+}
+
 /* Every result of the test must meet the bound: each pair's, and each node's. */
 static void judge_bound(struct report *report, const struct criteria *criteria,
                         const struct device *device, const struct test *test)
@@ -82,7 +94,8 @@ static void judge_bound(struct report *report, const struct criteria *criteria,
     bool run = false;
     for (size_t i = 0; i < count; i++) {
         const struct result *result = &results[i];
-        if (result->sweep || !text_equal(result->test, test->id))
+        if (result->sweep || !text_equal(result->test, test->id) ||
+            involves_incidental(report, result))
             continue;
         struct phrase place = result_place(result);
         const char *colon = *place.at ? ": " : "";

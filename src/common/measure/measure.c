@@ -24,6 +24,7 @@ enum {
     USUAL_SAMPLES = 5,
     MOST_SAMPLES = 31,
     MOST_TIMES = 20000,
+    MOST_LEAD = 64,   /* of one lane over another; more is a device's clock gone wrong */
     MOST_GATED = 128, /* well within what a driver queues before it blocks its caller */
     GATE_TRIES = 3,
     ALL_LANES = MOST_LANES,
@@ -51,7 +52,8 @@ static unsigned resize(struct batch *batch, const struct timing *timing, double 
     double times = ceil(batch->lanes[slowest].times * sample_length / timing->host_seconds);
     for (unsigned i = 0; i < batch->lane_count; i++) {
         double lead = timing->alone[slowest] > 0 ? timing->alone[i] / timing->alone[slowest] : 1;
-        batch->lanes[i].times = (unsigned)LESSER(round(times * lead), MOST_TIMES);
+        batch->lanes[i].times =
+            (unsigned)LESSER(round(times * LESSER(lead, MOST_LEAD)), MOST_TIMES);
     }
     return slowest;
 }
@@ -145,8 +147,9 @@ static enum status choose_shape(struct batch *batch)
         struct timing timing;
         rig_shape(lane->rig, &lane->launch, *shape);
         TRY(timing_run(batch, &timing));
-        if (timing.by_device[0] > best_rate) {
-            best_rate = timing.by_device[0];
+        double rate = lane->rig->clock_errs ? timing.by_host[0] : timing.by_device[0];
+        if (rate > best_rate) {
+            best_rate = rate;
             best = *shape;
         }
         if (os_clock_now() - start > search_budget)
@@ -188,6 +191,8 @@ static enum status load(struct series *series, struct result *result)
     struct timing warm;
     double operation_seconds;
     TRY(warm_up(series, &warm, &operation_seconds));
+    if (trial->batch.queueing != QUEUE_ONE_BY_ONE)
+        trial->batch.lanes[0].rig->clock_errs = warm.device_seconds < warm.host_seconds / 4;
     TRY(choose_queueing(series, &warm, operation_seconds, result));
     if (trial->test->by_kernel && !trial->test->delay_unit)
         TRY(choose_shape(&trial->batch));

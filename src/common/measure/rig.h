@@ -24,6 +24,7 @@ struct rig {
     bool warm[PATH_COUNT];
     uint64_t seeds_used;
     bool gate_leaks; /* held work was seen to start early */
+    bool clock_errs; /* in the last warm-up it counted only a fraction of the host's time */
 
     struct rig *peer; /* the one that it is connected to; cards have room for only a few */
     bool reaches_peer;

@@ -4,10 +4,13 @@
 #include "measure/data.h"
 #include "os/clock.h"
 #include "os/host.h"
+#include "os/platform.h"
 #include "vendor/call.h"
 
-/* The driver and a desktop need some room. */
-static const double device_share = 0.95, host_share = 0.25;
+/* The driver and a desktop need some room. WDDM calls free what it would first have to page out. */
+static const double device_share = 0.95, wddm_share = 0.7, host_share = 0.25;
+/* The wait includes other cards' checks, so only a clock that counts far less of it is wrong. */
+static const double least_counted_share = 0.01;
 static const size_t largest_buffer = GIB, least_halved_buffer = MIB;
 
 enum { FEWEST_BUFFERS = 4, START = 0, END = 1 };
@@ -25,7 +28,10 @@ static enum status allocate_buffers(struct rig *rig, size_t limit)
     TRY(rig->backend->free_bytes(rig->context, &spare));
     if (rig->shares_host_memory)
         spare = (size_t)LESSER(spare, os_memory_available());
-    size_t total = (size_t)((double)spare * (rig->shares_host_memory ? host_share : device_share));
+    double share = rig->shares_host_memory           ? host_share
+                   : OS_WINDOWS && rig->has_watchdog ? wddm_share
+                                                     : device_share;
+    size_t total = (size_t)((double)spare * share);
     total =
         GREATER(limit ? LESSER(total, limit) : total, FEWEST_BUFFERS * (size_t)PATTERN_PAGE_BYTES);
 
@@ -100,7 +106,7 @@ static enum status end_pass(struct rig *rig, struct pass *pass, struct result *r
     TRY(rig->backend->wait(rig->context, END));
     double waited = os_clock_now() - pass->queued;
     TRY(rig->backend->elapsed(rig->context, START, END, &seconds));
-    pass->seconds += seconds > 0 ? LESSER(seconds, waited) : waited;
+    pass->seconds += seconds > least_counted_share * waited ? LESSER(seconds, waited) : waited;
     pass->bytes += 2.0 * (double)last->bytes * (double)(rig->soaked.count - 1);
     result->value = pass->bytes / pass->seconds / 1e9;
     result->size_bytes = (int64_t)(last->bytes * rig->soaked.count);

@@ -189,10 +189,16 @@ const struct tool *report_tool(const struct report *report, const char *name)
 const struct device *report_device_of(const struct report *report, enum vendor vendor)
 {
     LIST_EACH (const struct device, device, report->devices) {
-        if (device->vendor == vendor)
+        if (device->vendor == vendor && !property_value(device->properties, PROP_PLATFORM))
             return device;
     }
     return NULL;
+}
+
+bool device_is_only_display(const struct report *report, const struct device *device)
+{
+    return report->host.system.windows && device->vendor == VENDOR_AMD &&
+           property_flag(device->properties, PROP_INTEGRATED);
 }
 
 bool report_has_finding(const struct report *report, const char *id)
@@ -225,6 +231,17 @@ unsigned host_vendors(const struct host *host)
     LIST_EACH (const struct adapter, adapter, host->system.adapters)
         present |= VENDOR_BIT(adapter_vendor(adapter));
     return present;
+}
+
+unsigned host_vendors_given(const struct host *host)
+{
+    unsigned given = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
+    LIST_EACH (const struct card, card, host->cards) {
+        if (card_is_given(card))
+            given |= VENDOR_BIT(card->vendor);
+    }
+    /* On Windows every AMD display driver brings HIP, whether or not it supports the card. */
+    return host->system.windows ? host_vendors(host) & ~VENDOR_BIT(VENDOR_AMD) : given;
 }
 
 const struct module *host_driver(const struct host *host, enum vendor vendor)

@@ -77,7 +77,7 @@ struct runtime {
     bool off_path; /* the loader alone would not have found the library */
     text_list tried;
     double start_seconds;
-    bool has_hardware; /* a GPU of its vendors is present; or it is generic, and was named */
+    bool has_hardware; /* a GPU is there for it, or it is generic and was named */
     struct fault fault;
     struct fault monitor_fault; /* why its management library gave nothing */
 };
@@ -268,6 +268,7 @@ enum vendor adapter_vendor(const struct adapter *adapter);
 
 /* The VENDOR_BITs of the machine's GPUs, hidden ones too. */
 unsigned host_vendors(const struct host *host);
+unsigned host_vendors_given(const struct host *host); /* to this process */
 
 /* The vendor's kernel module, if it is loaded. */
 const struct module *host_driver(const struct host *host, enum vendor vendor);
@@ -280,6 +281,9 @@ const struct runtime *report_backend(const struct report *report, const char *na
 const struct library *report_library(const struct report *report, const char *name);
 const struct tool *report_tool(const struct report *report, const char *name);
 /* The first device of that vendor, or NULL. */
+/* A Ryzen's graphics gets HIP with its Windows driver, and nobody means to compute on it. */
+bool device_is_only_display(const struct report *report, const struct device *device);
+/* The first that is driven by its vendor's own runtime, or NULL. */
 const struct device *report_device_of(const struct report *report, enum vendor vendor);
 bool report_has_finding(const struct report *report, const char *id);
 

@@ -8,19 +8,7 @@
 
 #include <stdlib.h>
 
-/* The VENDOR_BITs of the GPUs that this process was given. */
-static unsigned vendors_given(const struct host *host)
-{
-    unsigned present = host->gpu_sign ? VENDOR_BIT(VENDOR_NVIDIA) : 0;
-    LIST_EACH (const struct card, card, host->cards) {
-        if (card_is_given(card))
-            present |= VENDOR_BIT(card->vendor);
-    }
-    /* On Windows every AMD display driver brings HIP, whether or not it supports the card. */
-    return host->system.windows ? host_vendors(host) & VENDOR_BIT(VENDOR_NVIDIA) : present;
-}
-
-static void describe(struct run *run, struct station *station, int ordinal)
+static struct device *describe(struct run *run, struct station *station, int ordinal)
 {
     struct device *device = LIST_ADD(run->report->devices);
     json_t *reply = NULL;
@@ -32,6 +20,7 @@ static void describe(struct run *run, struct station *station, int ordinal)
     record_read(&device_record, reply, device);
     json_decref(reply);
     inspect_device(run->plan->root, &run->report->host, device);
+    return device;
 }
 
 static bool is_named(const struct plan *plan, const struct backend *backend)
@@ -59,8 +48,8 @@ static void ask_backend(struct run *run, const struct backend *backend)
     runtime->start_seconds = os_clock_now() - start;
     text_replace(&runtime->name, text_copy(backend->name));
     runtime->has_hardware = backend_is_generic(backend)
-                                ? is_named(run->plan, backend)
-                                : backend->vendors & vendors_given(&run->report->host);
+                                ? is_named(run->plan, backend) || leftovers_are_all(run->report)
+                                : backend->vendors & host_vendors_given(&run->report->host);
     runtime->status = status == STATUS_OK       ? BACKEND_OK
                       : status == STATUS_ABSENT ? BACKEND_ABSENT
                                                 : BACKEND_ERROR;
@@ -68,8 +57,16 @@ static void ask_backend(struct run *run, const struct backend *backend)
         runtime->reason = fault_describe(&runtime->fault);
 
     int count = station->device_count;
-    for (int ordinal = 0; ordinal < count && !os_console_interrupted(); ordinal++)
-        describe(run, station, ordinal);
+    for (int ordinal = 0; ordinal < count && !os_console_interrupted(); ordinal++) {
+        struct device *device = describe(run, station, ordinal);
+        /* It may be anybody's, and will be dropped; its fault must not go with it. */
+        if (!device->name && device->faults.count && backend_is_generic(backend) &&
+            !is_named(run->plan, backend) && runtime->status == BACKEND_OK) {
+            runtime->status = BACKEND_ERROR;
+            runtime->fault = device->faults.at[--device->faults.count];
+            runtime->reason = fault_describe(&runtime->fault);
+        }
+    }
 }
 
 static bool is_wanted(const struct run *run, const struct backend *backend)
@@ -91,8 +88,10 @@ static bool has_no_gpu(const struct run *run)
             return false;
     }
     LIST_EACH (const struct runtime, runtime, run->report->backends) {
-        if (runtime->fault.kind != STATUS_ABSENT && runtime->fault.kind != STATUS_ERROR &&
-            !backend_is_generic(backend_find(runtime->name)))
+        enum status kind = runtime->fault.kind;
+        if (backend_is_generic(backend_find(runtime->name))
+                ? runtime->has_hardware && runtime->status == BACKEND_ERROR
+                : kind != STATUS_ABSENT && kind != STATUS_ERROR)
             return false;
     }
     return run->report->devices.count == 0;
@@ -232,7 +231,7 @@ static void dismiss_if_idle(struct run *run, struct station *station)
     station_stop(station);
     runtime->status = BACKEND_ABSENT;
     runtime->reason = text_format(
-        "its devices are CPUs or another backend's; --backend %s tests them", runtime->name);
+        "the default run takes none of its devices; --backend %s tests them", runtime->name);
 }
 
 void run_discover(struct run *run)

@@ -93,8 +93,15 @@ static void examine_library(struct examination *examination, const struct librar
     text_list_split(
         &parts, library.status == LIBRARY_LOADED ? OS_PICK(entry->parts, entry->dll_parts) : NULL,
         " ");
+    int64_t version = version_number(library.version);
+    const char *late =
+        OS_WINDOWS && parts.count && version >= entry->late.from && version < entry->late.until
+            ? entry->late.dll
+            : NULL;
+    text_list_split(&parts, late, "");
     LIST_EACH (char *, part, parts) {
-        if (!text_equal(major_of(*part), major) || os_console_interrupted())
+        if ((!text_equal(major_of(*part), major) && !text_equal(*part, late)) ||
+            os_console_interrupted())
             continue;
         struct library sub_library = probe(examination, entry, *part);
         *LIST_ADD(report->libraries) = sub_library;
@@ -140,7 +147,16 @@ static void examine_tool(struct examination *examination, const struct tool_entr
 /* With no card of any vendor, whatever is installed is of interest. */
 static bool is_of_interest(const struct report *report, const struct runtime *runtime)
 {
-    bool any = false;
+    bool any = false, own_card = false, other_card = false;
+    LIST_EACH (const struct device, device, report->devices) {
+        bool own = text_equal(backend_of(device)->name, runtime->name);
+        bool is_card = !device_is_only_display(report, device);
+        own_card = own_card || (own && is_card);
+        other_card = other_card || (!own && is_card);
+    }
+    if (runtime->status == BACKEND_OK && other_card && !own_card)
+        return runtime->has_hardware;
+
     LIST_EACH (const struct runtime, other, report->backends)
         any = any || (backend_is_native(backend_find(other->name)) &&
                       (other->has_hardware || other->status == BACKEND_OK));

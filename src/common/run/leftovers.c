@@ -19,11 +19,36 @@ static unsigned claimed_vendors(const struct report *report)
 
 bool leftovers_may_exist(const struct report *report)
 {
-    unsigned present = host_vendors(&report->host), claimed = claimed_vendors(report);
+    unsigned present = host_vendors(&report->host), broken = FOR_COMPUTE;
+    LIST_EACH (const struct runtime, runtime, report->backends)
+        broken |= runtime->status == BACKEND_ERROR ? backend_find(runtime->name)->vendors : 0;
     /* No other card's PASS may stand in for an install that does not work at all. */
-    if (report->devices.count == 0 && (present & claimed))
+    if (report->devices.count == 0 && (host_vendors_given(&report->host) & broken))
         return false;
-    return !present || (present & ~claimed) || report->host.system.other_accelerator;
+    return !present || (present & ~claimed_vendors(report)) ||
+           report->host.system.other_accelerator;
+}
+
+bool leftovers_are_all(const struct report *report)
+{
+    return report->devices.count == 0 &&
+           ((host_vendors_given(&report->host) & VENDOR_BIT(VENDOR_INTEL)) ||
+            report->host.system.other_accelerator);
+}
+
+/* The processor's own graphics must not pass in the place of a card that nothing lists. */
+static bool would_stand_in(const struct report *report, const struct device *device)
+{
+    int cards = 0;
+    LIST_EACH (const struct device, other, report->devices) {
+        if (backend_is_native(backend_of(other)) ||
+            (other->name && !property_flag(other->properties, PROP_INTEGRATED)))
+            return false;
+    }
+    LIST_EACH (const struct card, card, report->host.cards)
+        cards += card_is_given(card);
+    cards += (int)report->host.system.adapters.count;
+    return cards > (device->vendor != VENDOR_OTHER);
 }
 
 bool leftovers_are_twins(const struct device *a, const struct device *b)
@@ -36,8 +61,7 @@ bool leftovers_are_twins(const struct device *a, const struct device *b)
 
 bool leftovers_include(const struct report *report, const struct device *device)
 {
-    /* One that could not even be described may be anybody's. */
-    if (!device->name || !device_is_gpu(device) ||
+    if (!device->name || !device_is_gpu(device) || would_stand_in(report, device) ||
         (claimed_vendors(report) & VENDOR_BIT(device->vendor)))
         return false;
     LIST_EACH (const struct card, card, report->host.cards) {

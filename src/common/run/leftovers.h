@@ -10,6 +10,9 @@
 /* Whether a generic backend is worth starting, which starts every vendor's driver once more. */
 bool leftovers_may_exist(const struct report *report);
 
+/* Whether the machine has a card for it, and no other that works. */
+bool leftovers_are_all(const struct report *report);
+
 bool leftovers_include(const struct report *report, const struct device *device);
 
 /* Whether they are one card, as two platforms list it. */

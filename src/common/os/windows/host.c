@@ -3,6 +3,7 @@
 #include "os/windows/system.h"
 
 #include <cfgmgr32.h>
+#include <powrprof.h>
 #include <setupapi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,8 +60,9 @@ void os_host_users(text_list *names)
 
 bool os_host_has_battery(void)
 {
-    SYSTEM_POWER_STATUS power;
-    return GetSystemPowerStatus(&power) && !(power.BatteryFlag & BATTERY_FLAG_NO_BATTERY);
+    SYSTEM_POWER_CAPABILITIES power; /* A short-term battery is a desktop's UPS. */
+    return GetPwrCapabilities(&power) && power.SystemBatteriesPresent &&
+           !power.BatteriesAreShortTerm;
 }
 
 /* Several strings, where the property has several, are joined by blanks. */
