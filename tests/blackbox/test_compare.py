@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+from harness import REPO
 from pytest import approx
 from reports import card, node, save
 
@@ -80,7 +81,9 @@ def against(lab, before, after, *arguments):
         (dict(h2d=dict(value=44, samples=[36, 40, 44, 48, 52])), [], []),
         (dict(h2d=dict(value=44, samples=[44, 44, 44, 44, 99])), [], [("regression", "fail")]),
         (dict(h2d=dict(value=9, size_bytes=4096)), [], [("not-comparable", "warn")]),
-        (dict(h2d=30, busy_percent=90), [], []),
+        (dict(h2d=30, busy_percent=90), [], [("not-comparable", "warn")]),
+        (dict(h2d=50, numa_remote=True), [], []),
+        (dict(h2d=dict(status="skipped", reason="no kernels")), [], [("not-comparable", "warn")]),
         (dict(h2d=50, h2d_pageable=4), [], [("regression", "warn")]),
     ],
 )
@@ -271,3 +274,62 @@ def test_two_runs_on_one_machine_are_named_by_their_files(lab):
         "old.json",
         "new.json",
     ]
+
+
+def test_what_a_report_itself_excuses_is_no_failure_against_a_baseline(lab):
+    old = save(lab, "old.json", node("n", card(0), card(1)))
+    busy = dict(id="device-busy", severity="warn", device="cuda:0", summary="Busy.")
+    new = node("n", card(0, h2d=30, busy_percent=20), verdict="warn", findings=[busy])
+    new["host"]["cards"] = [dict(pci=card(1)["pci"], hidden_by="CUDA_VISIBLE_DEVICES")]
+    found = compare(lab, "--baseline", old, save(lab, "new.json", new)).found
+    assert found == [("not-comparable", "warn")] * 2 + [("node-warned", "info")]
+
+
+@pytest.mark.parametrize(
+    "odd, found",
+    [
+        (card(link={**card()["link"], "width": 4, "max_width": 4}), ("kind-differs", "warn")),
+        (card(properties={"ecc": False}), ("kind-differs", "warn")),
+        (card(results=[]), ("not-judged", "warn")),
+        (card(results=[{**card()["results"][0], "size_bytes": 1 << 25}]), ("not-judged", "warn")),
+        (card(busy_percent=90), ("not-judged", "info")),
+    ],
+)
+def test_a_card_that_is_set_beside_no_other_is_named(lab, odd, found):
+    reports = fleet(nodes=3)
+    reports["gpu01"]["devices"][0] = odd
+    assert whose(compare_fleet(lab, reports)) == [(*found, "gpu01", "cuda:0")]
+
+
+@pytest.mark.parametrize("figures", [[[54], [54], [5]], [8 * [54], 8 * [27]]])
+def test_few_or_scattered_cards_do_not_hide_a_very_slow_one(lab, figures):
+    reports = {
+        f"n{n}": node(f"n{n}", *[card(i, h2d=h2d) for i, h2d in enumerate(each)])
+        for n, each in enumerate(figures)
+    }
+    assert compare_fleet(lab, reports).found == [("outlier", "fail")] * len(figures[-1])
+
+
+def test_nodes_with_no_gpu_measured_a_lost_odd_card_or_two_reports(lab):
+    reports = fleet(nodes=6)
+    for report in reports.values():
+        report["devices"].insert(0, card(9, name="T400"))
+    reports["gpu01"]["devices"].pop(0)
+    reports["gpu02"]["devices"] = [card(id="cpu:0", vendor="cpu", name="EPYC")]
+    reports["stale"] = reports["gpu03"]
+    assert sorted(whose(compare_fleet(lab, reports))) == [
+        ("count-differs", "warn", "gpu01", None),
+        ("node-repeated", "warn", "gpu03", None),
+        ("node-untested", "warn", "gpu02", None),
+    ]
+    assert "gpu03.json and" in lab.run("compare", "reports", "--format=csv").stdout
+
+
+def test_a_lab_shows_a_failed_test_and_cuts_no_character_in_two(lab):
+    report = json.loads((REPO / "tests/reports/gpuvet-1-fakes.json").read_text())
+    files = [save(lab, "a.json", {**report, "label": 60 * "机"})]
+    files += [save(lab, "b.json", node("b", card(h2d=dict(status="failed"))))]
+    lab.run("compare", *files, "--output", "lab.txt", "--output", "lab.html")
+    lines = (lab.folder / "lab.txt").read_text("utf-8").splitlines()
+    assert next(line for line in lines if "host → device" in line).endswith("FAILED")
+    assert "机" in (lab.folder / "lab.html").read_text("utf-8")

@@ -44,8 +44,13 @@ struct phrase phrase_format(const char *format, ...)
     struct phrase phrase;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase.at, sizeof phrase.at, format, arguments);
+    bool cut = vsnprintf(phrase.at, sizeof phrase.at, format, arguments) >= (int)sizeof phrase.at;
     va_end(arguments);
+    /* The last character may be in part, if it is one of several bytes. */
+    for (size_t at = sizeof phrase.at - 1; cut && at-- > 0 && (phrase.at[at] & 0x80);) {
+        cut = (phrase.at[at] & 0xc0) == 0x80;
+        phrase.at[at] = '\0';
+    }
     return phrase;
 }
 

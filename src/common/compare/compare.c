@@ -9,10 +9,16 @@ static void compare_with_baseline(struct comparison *comparison, const struct me
     struct report *report = member->report;
     finding_list own = report->findings;
     report->findings = (finding_list){0};
+    LIST_EACH (struct finding, finding, own) {
+        if (text_equal(finding->id, "device-busy")) /* It excuses a drop. */
+            *LIST_ADD(report->findings) = *finding;
+    }
+    size_t kept = report->findings.count;
     record_clear(&baseline_record, &report->baseline);
     judge_baseline(report, criteria);
 
-    LIST_EACH (struct finding, finding, report->findings) {
+    for (size_t i = kept; i < report->findings.count; i++) {
+        struct finding *finding = &report->findings.at[i];
         const struct device *device = report_device(report, finding->device);
         member_owns(finding, member,
                     device ? &member->devices.at[device - report->devices.at] : NULL);
@@ -56,7 +62,7 @@ static void judge(const struct survey *survey, const text_list *expected,
     }
     if (comparison->mode == MODE_LAB)
         compare_side_by_side(comparison);
-    compare_verdicts(comparison, expected->count > 0);
+    compare_verdicts(comparison, expected->count > 0, criteria->strict);
     compare_roll_call(comparison, expected);
     if (comparison->mode == MODE_FLEET)
         compare_nodes(comparison);

@@ -15,6 +15,9 @@
 static const double sigmas = 5, sigma_per_deviation = 1.4826, least_shortfall = 0.1;
 enum { FEWEST_TO_JUDGE = 4 };
 
+/* In a fleet this share of the upper quartile is too low, however few or scattered the cards. */
+static const double least_share = 0.6;
+
 /* One figure, with all that says what it may be set beside. */
 struct point {
     const struct member *member;
@@ -32,6 +35,7 @@ struct series {
 struct census {
     LIST(struct series) series;
     json_t *indexes, *cards;
+    json_t *usual_kinds; /* for each name, its largest kind */
 };
 
 static struct series *series_of(struct census *census, struct point point)
@@ -49,11 +53,26 @@ static struct series *series_of(struct census *census, struct point point)
     return &census->series.at[index];
 }
 
+static json_int_t cards_of(const struct census *census, const char *kind)
+{
+    return json_integer_value(json_object_get(census->cards, kind));
+}
+
+static const char *usual_kind(const struct census *census, const struct specimen *specimen)
+{
+    return json_string_value(json_object_get(census->usual_kinds, specimen->name));
+}
+
 static void count_card(struct census *census, const struct member *member,
                        const struct specimen *specimen)
 {
-    json_int_t cards = json_integer_value(json_object_get(census->cards, specimen->kind));
+    json_int_t cards = cards_of(census, specimen->kind);
     json_object_set_new_nocheck(census->cards, specimen->kind, json_integer(cards + 1));
+    const char *usual = usual_kind(census, specimen);
+    json_int_t lead = cards + 1 - cards_of(census, usual);
+    if (specimen->name && (lead > 0 || (lead == 0 && strcmp(specimen->kind, usual) < 0)))
+        json_object_set_new_nocheck(census->usual_kinds, specimen->name,
+                                    json_string_nocheck(specimen->kind));
     LIST_EACH (const struct figure, figure, specimen->figures) {
         struct series *series = series_of(census, (struct point){member, specimen, figure});
         *LIST_ADD(series->all) = figure->value;
@@ -62,14 +81,52 @@ static void count_card(struct census *census, const struct member *member,
     }
 }
 
-static void set_limit(struct series *series)
+static void set_limit(struct series *series, bool in_fleet)
 {
-    if (series->judged.count < FEWEST_TO_JUDGE)
+    const double *values = series->judged.at;
+    size_t count = series->judged.count;
+    if (count < (in_fleet ? 2 : FEWEST_TO_JUDGE))
         return;
-    double noise =
-        sigmas * sigma_per_deviation * stats_deviation(series->judged.at, series->judged.count);
-    series->median = stats_median(series->judged.at, series->judged.count);
-    series->limit = series->median - GREATER(noise, least_shortfall * series->median);
+    double noise = sigmas * sigma_per_deviation * stats_deviation(values, count);
+    series->median = stats_median(values, count);
+    if (count >= FEWEST_TO_JUDGE)
+        series->limit = series->median - GREATER(noise, least_shortfall * series->median);
+    if (in_fleet)
+        series->limit = GREATER(series->limit, least_share * stats_quantile(values, count, 0.75));
+}
+
+/* A card that is set beside no other must not pass in silence. */
+static void judge_loner(struct comparison *comparison, struct census *census,
+                        const struct member *member, const struct specimen *specimen)
+{
+    const char *usual = usual_kind(census, specimen);
+    json_int_t alike = cards_of(census, specimen->kind);
+    bool judged = false, judgeable = false;
+    LIST_EACH (const struct figure, figure, specimen->figures) {
+        judgeable = judgeable || figure->judged;
+        judged = judged || (figure->judged &&
+                            series_of(census, (struct point){member, specimen, figure})->limit > 0);
+    }
+    struct finding *finding = NULL;
+    if (alike < FEWEST_TO_JUDGE && cards_of(census, usual) >= FEWEST_TO_JUDGE)
+        finding = seen(finding_add(comparison, "kind-differs", SEVERITY_WARN, specimen->id, NULL,
+                                   "It is unlike the other cards of its name."),
+                       "it is %s; %lld are %s", specimen->kind, (long long)cards_of(census, usual),
+                       usual);
+    else if (!judged && member_is_tested(member))
+        finding =
+            seen(finding_add(comparison, "not-judged",
+                             !specimen->figures.count || (judgeable && alike >= FEWEST_TO_JUDGE)
+                                 ? SEVERITY_WARN
+                                 : SEVERITY_INFO,
+                             specimen->id, NULL, "It could not be set beside another card."),
+                 "%s",
+                 !specimen->figures.count ? "it has no figure"
+                 : !judgeable ? "it was busy or off its NUMA node, or its buffers were too small"
+                 : alike > 1  ? "the others of its kind were measured with another size or tool"
+                              : "it is the only one of its kind");
+    if (finding)
+        member_owns(finding, member, specimen);
 }
 
 static void judge_card(struct comparison *comparison, struct census *census,
@@ -93,6 +150,10 @@ static void judge_card(struct comparison *comparison, struct census *census,
     }
     if (finding && specimen->link)
         seen(finding, "its link ran at %s", specimen->link);
+    if (finding)
+        seen(finding, "in %s", member->file);
+    if (comparison->mode == MODE_FLEET && specimen->vendor != VENDOR_CPU)
+        judge_loner(comparison, census, member, specimen);
 }
 
 static struct distribution distribution_of(const struct series *series)
@@ -147,13 +208,14 @@ static void form_groups(struct comparison *comparison, const struct census *cens
 
 void compare_groups(struct comparison *comparison)
 {
-    struct census census = {.indexes = json_object(), .cards = json_object()};
+    struct census census = {
+        .indexes = json_object(), .cards = json_object(), .usual_kinds = json_object()};
     LIST_EACH (const struct member, member, comparison->reports) {
         LIST_EACH (const struct specimen, specimen, member->devices)
             count_card(&census, member, specimen);
     }
     LIST_EACH (struct series, series, census.series)
-        set_limit(series);
+        set_limit(series, comparison->mode == MODE_FLEET);
     LIST_EACH (const struct member, member, comparison->reports) {
         LIST_EACH (const struct specimen, specimen, member->devices)
             judge_card(comparison, &census, member, specimen);
@@ -167,4 +229,5 @@ void compare_groups(struct comparison *comparison)
     free(census.series.at);
     json_decref(census.indexes);
     json_decref(census.cards);
+    json_decref(census.usual_kinds);
 }

@@ -28,22 +28,12 @@ static char *kind_of(const struct device *device)
     return trimmed;
 }
 
-static bool is_excused(const struct report *report, const struct device *device)
-{
-    LIST_EACH (const struct finding, finding, report->findings) {
-        if (text_equal(finding->device, device->id) &&
-            (text_equal(finding->id, "device-busy") || text_equal(finding->id, "numa-remote")))
-            return true;
-    }
-    return judge_is_excused(device);
-}
-
 static struct specimen specimen_of(const struct report *report, const struct device *device)
 {
     struct specimen specimen = {text_copy(device->id),   device->vendor,
                                 text_copy(device->name), text_copy(device->arch),
                                 text_copy(device->pci),  kind_of(device)};
-    bool excused = is_excused(report, device);
+    bool excused = judge_was_excused(report, device);
     if (device->link.gen)
         specimen.link = text_format("%s%s", pcie_name(link_state(&device->link)).at,
                                     report_is_query(report) ? " idle" : "");
@@ -87,6 +77,15 @@ void member_fill(struct member *member, const struct report *report, bool with_p
         if (!member->driver)
             member->driver = text_copy(property_text(device->properties, PROP_DRIVER_VERSION));
     }
+}
+
+bool member_is_tested(const struct member *member)
+{
+    LIST_EACH (const struct specimen, specimen, member->devices) {
+        if (specimen->vendor != VENDOR_CPU && specimen->figures.count)
+            return true;
+    }
+    return false;
 }
 
 struct finding *member_owns(struct finding *finding, const struct member *member,

@@ -5,24 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-void compare_verdicts(struct comparison *comparison, bool all_expected)
+void compare_verdicts(struct comparison *comparison, bool all_expected, bool strict)
 {
     /* In a lab, a report that failed is one more thing to look at. */
     enum severity grave = comparison->mode == MODE_LAB ? SEVERITY_WARN : SEVERITY_FAIL;
+    bool any_tested = all_expected; /* A folder of CPUs' reports is a fleet too. */
+    LIST_EACH (const struct member, member, comparison->reports)
+        any_tested = any_tested || member_is_tested(member);
     LIST_EACH (const struct member, member, comparison->reports) {
         struct finding *finding = NULL;
         if (member->verdict == VERDICT_FAIL || member->verdict == VERDICT_NO_GPU)
             finding = finding_add(comparison, "node-failed", grave, NULL, NULL, "%s.",
                                   member->verdict == VERDICT_FAIL ? "Its own run failed"
                                                                   : "It has no usable GPU");
-        else if (member->verdict == VERDICT_UNTESTED && !member->tool &&
-                 comparison->mode != MODE_LAB)
+        else if (comparison->mode != MODE_LAB &&
+                 ((member->verdict == VERDICT_UNTESTED && !member->tool) ||
+                  (comparison->mode == MODE_FLEET && any_tested && !member_is_tested(member))))
             finding = finding_add(comparison, "node-untested",
                                   all_expected ? SEVERITY_FAIL : SEVERITY_WARN, NULL, NULL,
-                                  "Its run was only a query, or did not finish.");
+                                  "Its run measured no GPU, or did not finish.");
         else if (member->verdict == VERDICT_WARN)
-            finding = finding_add(comparison, "node-warned", SEVERITY_INFO, NULL, NULL,
-                                  "Its own run passed with warnings.");
+            finding = finding_add(comparison, "node-warned", strict ? SEVERITY_WARN : SEVERITY_INFO,
+                                  NULL, NULL, "Its own run passed with warnings.");
         if (!finding)
             continue;
         LIST_EACH (char *, trouble, member->troubles)
@@ -39,7 +43,7 @@ struct trait {
 
 static struct phrase driver_of(const struct member *member)
 {
-    return phrase_format("%.60s", member->driver ? member->driver : "");
+    return phrase_format("%s", member->driver ? member->driver : "");
 }
 
 static struct phrase count_of(const struct member *member)
@@ -47,9 +51,21 @@ static struct phrase count_of(const struct member *member)
     return phrase_format("%d", (int)member->devices.count);
 }
 
+/* Its commonest, so that a node is of one model whichever card it loses. */
 static const char *model_of(const struct member *member)
 {
-    return member->devices.count ? member->devices.at[0].name : NULL;
+    const char *model = NULL;
+    int most = 0;
+    LIST_EACH (const struct specimen, card, member->devices) {
+        int count = 0;
+        LIST_EACH (const struct specimen, other, member->devices)
+            count += text_equal(card->name, other->name);
+        if (count > most || (count && count == most && strcmp(card->name, model) < 0)) {
+            model = card->name;
+            most = count;
+        }
+    }
+    return model;
 }
 
 /* The commonest value. A tie goes to the higher: cards drop out, and drivers are left behind. */
@@ -75,11 +91,12 @@ static void compare_trait(struct comparison *comparison, const struct trait *tra
     json_t *models = json_object(), *winners = json_object();
     LIST_EACH (const struct member, member, comparison->reports) {
         struct phrase value = trait->of(member);
-        if (!model_of(member) || !*value.at)
+        const char *model = model_of(member);
+        if (!model || !*value.at)
             continue;
-        if (!json_object_get(models, model_of(member)))
-            json_object_set_new_nocheck(models, model_of(member), json_object());
-        json_t *votes = json_object_get(models, model_of(member));
+        if (!json_object_get(models, model))
+            json_object_set_new_nocheck(models, model, json_object());
+        json_t *votes = json_object_get(models, model);
         json_object_set_new_nocheck(
             votes, value.at,
             json_integer(json_integer_value(json_object_get(votes, value.at)) + 1));
@@ -106,12 +123,33 @@ static void compare_trait(struct comparison *comparison, const struct trait *tra
     json_decref(winners);
 }
 
+/* One node's cards may be spread over several reports, but none is in two. */
+static void find_repeats(struct comparison *comparison)
+{
+    json_t *files = json_object();
+    LIST_EACH (const struct member, member, comparison->reports) {
+        const char *pci = member->devices.count ? member->devices.at[0].pci : NULL;
+        char *key = pci ? text_format("%s %s", member->host, pci) : NULL;
+        const char *earlier = json_string_value(json_object_get(files, key));
+        if (earlier)
+            seen(member_owns(finding_add(comparison, "node-repeated", SEVERITY_WARN, NULL, NULL,
+                                         "It has two reports, and both are counted."),
+                             member, NULL),
+                 "%s and %s", earlier, member->file);
+        else if (key)
+            json_object_set_new_nocheck(files, key, json_string_nocheck(member->file));
+        free(key);
+    }
+    json_decref(files);
+}
+
 void compare_nodes(struct comparison *comparison)
 {
     static const struct trait traits[] = {{"count-differs", "count of cards", count_of},
                                           {"driver-differs", "driver", driver_of}};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
         compare_trait(comparison, &traits[i]);
+    find_repeats(comparison);
 }
 
 /* In lower case; with `shortened`, without its domain, unless it is an address. */

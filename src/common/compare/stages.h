@@ -11,6 +11,9 @@ char *compare_gather(const struct survey *survey, struct comparison *comparison)
 /* member.c: keeps what comparing needs of the report. The member has its `file` already. */
 void member_fill(struct member *member, const struct report *report, bool with_properties);
 
+/* Whether any GPU of it has a figure. */
+bool member_is_tested(const struct member *member);
+
 /* Says whose finding it is, and gives it back. `specimen` may be NULL. */
 struct finding *member_owns(struct finding *finding, const struct member *member,
                             const struct specimen *specimen);
@@ -22,7 +25,7 @@ void compare_side_by_side(struct comparison *comparison);
 void compare_groups(struct comparison *comparison);
 
 /* nodes.c: nodes that failed, that are unlike the rest, or that never answered. */
-void compare_verdicts(struct comparison *comparison, bool all_expected);
+void compare_verdicts(struct comparison *comparison, bool all_expected, bool strict);
 void compare_nodes(struct comparison *comparison);
 void compare_roll_call(struct comparison *comparison, const text_list *expected);
 

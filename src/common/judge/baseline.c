@@ -30,8 +30,9 @@ static const struct result *earlier_joint(const struct review *review, const str
         return from && to ? report_pair(review->then, result->test, from->id, to->id) : NULL;
     /* A total is comparable only over the same cards. */
     LIST_EACH (const struct result, total, review->then->results) {
-        bool same = text_equal(total->test, result->test) && total->parts.count > 0 &&
-                    total->parts.count == result->parts.count;
+        bool same =
+            text_equal(total->test, result->test) && total->parts.count == result->parts.count &&
+            (total->parts.count || review->now->devices.count == review->then->devices.count);
         LIST_EACH (const struct part, share, result->parts) {
             const struct device *card =
                 earlier_self(review, report_device(review->now, share->device));
@@ -43,18 +44,22 @@ static const struct result *earlier_joint(const struct review *review, const str
     return NULL;
 }
 
-/* The baseline's figure for the same thing, if both have one. */
+static bool has_figure(const struct result *result)
+{
+    return result->status == RESULT_OK && result->value > 0;
+}
+
+/* The baseline's figure for the same thing, if it has one. */
 static const struct result *earlier_figure(const struct review *review, const struct device *device,
                                            const struct result *result)
 {
     const struct device *self = earlier_self(review, device);
-    if (result->status != RESULT_OK || result->sweep || !(result->value > 0) ||
-        !test_find(result->test))
+    if (result->sweep || !test_find(result->test))
         return NULL;
     const struct result *then = !device ? earlier_joint(review, result)
                                 : self  ? device_counterpart(self, result)
                                         : NULL;
-    return then && then->status == RESULT_OK && then->value > 0 ? then : NULL;
+    return then && has_figure(then) ? then : NULL;
 }
 
 /* Sizes that follow from free memory differ a little. A pair that has lost its direct way shrinks.
@@ -90,7 +95,7 @@ bool judge_has_regressed(const struct report *report, const struct criteria *cri
                             match_devices(report, criteria->baseline)};
     const struct result *then = earlier_figure(&review, device, result);
     free(review.earlier);
-    return then && is_worse(result, then, criteria->tolerance);
+    return then && has_figure(result) && is_worse(result, then, criteria->tolerance);
 }
 
 static struct change *add_change(struct report *report, const char *device, const char *what,
@@ -168,6 +173,13 @@ static struct finding *finding_for(struct report *report, const char *id, enum s
     return finding_add(report, id, severity, device, NULL, "%s", summary);
 }
 
+static struct finding *not_judged(struct report *report, const char *device)
+{
+    return finding_for(
+        report, "not-comparable", SEVERITY_WARN, device,
+        "Some figures were not measured as the baseline's were, and are not judged.");
+}
+
 static struct phrase figure_of(const struct result *result)
 {
     return phrase_format("%s %s%s", units_figure(result->value).at, result->unit,
@@ -182,14 +194,14 @@ static void review_figure(struct report *report, const struct review *review,
     const char *id = blamed ? blamed->id : NULL;
     struct phrase name = result_name(now);
     double tolerance = review->criteria->tolerance;
-    if (!then)
+    if (then && now->status == RESULT_SKIPPED && !report->interrupted)
+        seen(not_judged(report, id), "%s: skipped (%s), and %s in the baseline", name.at,
+             now->reason ? now->reason : "no reason given", figure_of(then).at);
+    if (!then || !has_figure(now))
         return;
     if (!are_comparable(now, then)) {
-        seen(finding_for(
-                 report, "not-comparable", SEVERITY_WARN, id,
-                 "Some figures were not measured as the baseline's were, and are not judged."),
-             "%s: %s%s, and %s%s in the baseline", name.at, result_size(now).at,
-             now->in_cache ? " in cache" : "", result_size(then).at,
+        seen(not_judged(report, id), "%s: %s%s, and %s%s in the baseline", name.at,
+             result_size(now).at, now->in_cache ? " in cache" : "", result_size(then).at,
              then->in_cache ? " in cache" : "");
         return;
     }
@@ -197,8 +209,14 @@ static void review_figure(struct report *report, const struct review *review,
     if (has_moved(now, then, tolerance))
         add_change(report, id, name.at, figure_of(then).at, figure_of(now).at)->ratio =
             now->value / then->value;
-    if (!is_worse(now, then, tolerance) || (blamed && judge_is_excused(blamed)))
+    if (!is_worse(now, then, tolerance))
         return;
+    if (blamed && judge_was_excused(report, blamed)) {
+        seen(not_judged(report, id), "%s: %s, from %s, but the card was %s", name.at,
+             figure_of(now).at, figure_of(then).at,
+             blamed->numa_remote ? "off its NUMA node" : "busy");
+        return;
+    }
     /* What the host's clock times depends on the host's mood: a quarter, from run to run. */
     bool moody = test_find(now->test)->by_host_clock;
     seen(finding_for(report, "regression", moody ? SEVERITY_WARN : SEVERITY_FAIL, id,
@@ -222,7 +240,7 @@ static bool was_passed_over(const struct review *review, const struct device *ca
             !property_flag(card->properties, PROP_PARTITION))
             return true;
     }
-    return !named || !asked || now->interrupted;
+    return !named || !asked || now->interrupted || text_equal(now->source.tool, "bandwidthTest");
 }
 
 static void review_absence(struct report *report, const struct review *review,
@@ -234,6 +252,12 @@ static void review_absence(struct report *report, const struct review *review,
     }
     if (was_passed_over(review, card))
         return;
+    LIST_EACH (const struct card, slot, report->host.cards) {
+        if (slot->hidden_by && !slot->off_bus && pci_same_card(slot->pci, card->pci)) {
+            seen(not_judged(report, card->pci), "the card is hidden by %s", slot->hidden_by);
+            return;
+        }
+    }
     add_change(report, card->id, "card", card->name, "gone");
     seen(finding_add(report, "device-missing", SEVERITY_FAIL, card->pci ? card->pci : card->id,
                      "Run `gpuvet doctor` there.", "A card of the baseline has gone."),

@@ -33,6 +33,8 @@ bool judge_is_long_enough(const struct result *result, double healthy_rate);
 
 /* Whether other work, or a remote NUMA node, excuses the device's low figures. */
 bool judge_is_excused(const struct device *device);
+/* Likewise once it has been judged, when a little other work may have been found to explain one. */
+bool judge_was_excused(const struct report *report, const struct device *device);
 
 /* Fills in report->baseline, and adds the findings that come of it. */
 void judge_baseline(struct report *report, const struct criteria *criteria);

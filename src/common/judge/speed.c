@@ -35,6 +35,16 @@ bool judge_is_excused(const struct device *device)
     return device->numa_remote || device->busy_percent >= BUSY_PERCENT;
 }
 
+bool judge_was_excused(const struct report *report, const struct device *device)
+{
+    LIST_EACH (const struct finding, finding, report->findings) {
+        if (text_equal(finding->device, device->id) &&
+            (text_equal(finding->id, "device-busy") || text_equal(finding->id, "numa-remote")))
+            return true;
+    }
+    return judge_is_excused(device);
+}
+
 static bool says_something(const struct result *result)
 {
     return result && result->status == RESULT_OK && !result->sweep &&

@@ -140,9 +140,8 @@ void judge_expectations(struct report *report, const struct criteria *criteria,
         return;
 
     if (expected->name && !text_contains_any_case(device->name, expected->name))
-        text_list_add(
-            unmet(report, device, phrase_format("a name with '%.60s'", expected->name).at),
-            "it is %s", device->name ? device->name : "unknown");
+        text_list_add(unmet(report, device, phrase_format("a name with '%s'", expected->name).at),
+                      "it is %s", device->name ? device->name : "unknown");
     if ((double)memory < memory_share * (double)expected->memory_bytes)
         text_list_add(
             unmet(report, device,

@@ -1,11 +1,14 @@
 /* A comparison as CSV: a row for each finding, each change and each card's figure. */
 #include "render/csv.h"
 
+#include <stdlib.h>
+
 struct entry {
     const char *kind, *host, *file, *device, *name, *pci;
     struct figure figure;
     const char *id, *severity, *summary;
     const char *before, *after;
+    text_list evidence;
 };
 
 static void put_entry(struct csv_row row, const struct comparison *comparison, struct entry entry)
@@ -31,6 +34,11 @@ static void put_entry(struct csv_row row, const struct comparison *comparison, s
     csv_text(&row, "summary", entry.summary);
     csv_text(&row, "before", entry.before);
     csv_text(&row, "after", entry.after);
+    struct text evidence = {0};
+    LIST_EACH (char *, line, entry.evidence)
+        text_join(&evidence, "; ", *line);
+    csv_text(&row, "evidence", evidence.at);
+    free(evidence.at);
     text_add(row.out, "\n");
 }
 
@@ -45,7 +53,7 @@ void render_comparison_csv(const struct comparison *comparison, struct style sty
                   (struct entry){"finding", finding->host, .device = finding->device,
                                  .pci = finding->pci, .id = finding->id,
                                  .severity = severity_names[finding->severity],
-                                 .summary = finding->summary});
+                                 .summary = finding->summary, .evidence = finding->evidence});
     LIST_EACH (const struct change, change, comparison->baseline.changes)
         put_entry(cells, comparison,
                   (struct entry){"change", change->host, .device = change->device,

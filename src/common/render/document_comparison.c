@@ -110,14 +110,20 @@ static struct phrase mark_of(const struct member *member, const struct figure *f
 }
 
 static void add_figure(struct block *block, const struct member *member,
-                       const struct figure *figure, bool first, text_list *footnotes)
+                       const struct specimen *card, const char *test, text_list *footnotes)
 {
-    struct cell *cell = block_cell(
-        block,
-        figure ? phrase_format("%s %s", units_figure(figure->value).at, figure->unit).at : NULL);
+    const struct figure *figure = specimen_figure(card, test);
+    bool first = block->rows.at[block->rows.count - 1].cells.count == 1;
     struct text aside = {0};
-    if (!figure)
+    if (!figure) {
+        const struct result *result =
+            device_result(&member->report->devices.at[card - member->devices.at], test);
+        block_cell(block, result && result->status == RESULT_FAILED ? "FAILED" : NULL)->ink =
+            INK_BAD;
         return;
+    }
+    struct cell *cell =
+        block_cell(block, phrase_format("%s %s", units_figure(figure->value).at, figure->unit).at);
     struct phrase mark = mark_of(member, figure, footnotes);
     if (figure->ceiling > 0)
         text_join(&aside, " ", phrase_format("%.0f%%", 100 * figure->value / figure->ceiling).at);
@@ -136,8 +142,7 @@ static void add_figures(struct block *block, const struct comparison *comparison
     for (const struct test *test = tests; test < tests + TEST_COUNT; test++) {
         block_row(block, test->label, NULL);
         EACH_CARD(member, card, comparison)
-        add_figure(block, member, specimen_figure(card, test->id),
-                   block->rows.at[block->rows.count - 1].cells.count == 1, footnotes);
+        add_figure(block, member, card, test->id, footnotes);
         drop_if_empty(block);
     }
     text_add(&note, "%% is the share of the ceiling, and × the ratio to the first card.");
@@ -199,10 +204,10 @@ static void add_pictures(struct document *document, const struct comparison *com
 {
     LIST_EACH (const struct member, member, comparison->reports)
         document_add_sweeps(document, member->report,
-                            phrase_format("%.40s ", name_of(comparison, member)).at);
+                            phrase_format("%s ", name_of(comparison, member)).at);
     LIST_EACH (const struct member, member, comparison->reports)
         document_add_peers(document, member->report,
-                           phrase_format("%.40s: ", name_of(comparison, member)).at);
+                           phrase_format("%s: ", name_of(comparison, member)).at);
 }
 
 /* A bin with one card in it must still show beside one with thousands. */

@@ -25,7 +25,7 @@ static const char head[] =
     ".bad{color:var(--bad)}.verdict{font-size:1.15rem;margin-right:.6rem}\n"
     ".bar{min-width:11rem;background:linear-gradient(90deg,rgba(var(--tint),.5) var(--bar),\n"
     " rgba(var(--tint),.08) var(--bar)) 0 50%/100% 1.25em no-repeat}\n"
-    ".bars td{border:0;padding-left:0}.bars td:first-child{width:1%;white-space:nowrap}\n"
+    ".bars td{border:0;padding-left:0}.bars td:first-child{width:40%}\n"
     ".bars td:first-child small{display:block}\n"
     ".finding{border-left:4px solid;padding:.1rem .9rem;margin:.8rem 0}.finding p{margin:.2rem 0}\n"
     ".finding p{color:var(--ink);font-weight:400}.note,.finding p{white-space:pre-line}\n"

@@ -74,7 +74,7 @@ static struct phrase extent_of_checking(const struct report *report)
     LIST_EACH (const struct result, result, report->results)
         failed = failed || result->status == RESULT_FAILED;
     if (report->source.tool)
-        return phrase_format("from a log of %.40s, not verified", report->source.tool);
+        return phrase_format("from a log of %s, not verified", report->source.tool);
     return phrase_format("%s", report->interrupted ? "interrupted"
                                : !measured         ? "nothing measured"
                                : failed            ? ""
