@@ -133,9 +133,8 @@ static void run_triad(const struct job *job, size_t start, size_t pages, size_t 
         to[i] = 3 * with[i] - from[i];
 }
 
-static void chase(const struct launch *launch, unsigned times)
+static void chase(const struct launch *launch, const kernel_word *words, unsigned times)
 {
-    const kernel_word *words = launch->from->host;
     struct kernel_walk walk = *(struct kernel_walk *)launch->to->host;
     for (size_t i = 0; i < (size_t)times * CHASE_STEPS; i++) {
         walk.word = words[chase_place(walk.word, launch->seed + walk.steps++,
@@ -204,7 +203,7 @@ static enum status cpu_launch(void *context, unsigned stream, const struct launc
     (void)stream;
     call_announce("cpu_kernel");
     if (launch->kernel == KERNEL_CHASE) {
-        chase(launch, times);
+        chase(launch, from, times);
         return STATUS_OK;
     }
     pattern_init(&pattern, launch->seed);

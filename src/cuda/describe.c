@@ -167,7 +167,7 @@ enum status cuda_can_reach(int ordinal, int peer, bool *can)
 
 int cuda_fabric(int ordinal, int peer)
 {
-    int from, to, rank;
+    int from, to, rank = 0;
     bool known = CU(cuDeviceGet, &from, ordinal) == STATUS_OK &&
                  CU(cuDeviceGet, &to, peer) == STATUS_OK &&
                  CU_IF_THERE(cuDeviceGetP2PAttribute, &rank,

@@ -24,3 +24,14 @@ def lab(make_lab, tmp_path):
     assert [path.read_text() for path in tmp_path.glob("sanitizer.*")] == []
     if lab.hung():
         wait_until(lambda: not lab.processes())
+
+
+def pytest_addoption(parser):
+    parser.addoption("--first-cases", action="store_true", help="one case of each test, for speed")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Except where the cases are what is particular to Windows."""
+    if config.getoption("--first-cases"):
+        firsts = {(item.module, item.originalname): item for item in reversed(items)}.values()
+        items[:] = [item for item in items if item in firsts or "windows" in item.module.__name__]

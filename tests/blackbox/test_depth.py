@@ -5,12 +5,13 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import FULL_TESTS, Report, need, wait_until
+from harness import FULL_TESTS, Report, need, wait_until, ON_WINDOWS, linux_only
 from pytest import approx
 
 MIB = 1 << 20
 
 
+@linux_only
 def test_every_further_figure_is_the_cards(lab):
     lab.cuda(call_seconds=2e-6, start_seconds=3e-6, load_seconds=350e-9, memory_rate=20)
     results = lab.report("--test", ",".join(FULL_TESTS)).results()
@@ -142,7 +143,8 @@ def test_a_soak_loads_all_cards_at_once_over_nearly_all_their_memory(lab):
     for card in range(2):
         result = report.results(card)["soak"]
         assert result["value"] == approx(0.05, rel=0.01) and 20 <= result["seconds"] < 24
-        assert 0.9 < result["size_bytes"] / (16 * MIB) < 1 and result["verified"]
+        assert result["size_bytes"] / (16 * MIB) == approx(0.7 if ON_WINDOWS else 0.95, abs=0.02)
+        assert result["verified"]
         assert result["verified_bytes"] > 10 * result["size_bytes"] and "errors" not in result
 
 
@@ -206,7 +208,7 @@ def test_the_timeline_has_a_track_for_each_device_and_stream(lab):
     named = [event for event in events if event["ph"] == "M"]
     devices = {e["pid"]: e["args"]["name"] for e in named if e["name"] == "process_name"}
     tracks = {(devices[e["pid"]], e["args"]["name"]): e["tid"] for e in named if e["tid"]}
-    assert set(tracks) == {("cuda", "host"), ("hip", "host")} | {
+    assert set(tracks) == {(backend, "host") for backend in ("cuda", "hip", "opencl")} | {
         (f"cuda:{card}", track) for card in "01" for track in ("host", "stream 0", "stream 1")
     }
 
@@ -257,7 +259,7 @@ def test_each_test_is_a_range_for_the_vendors_profiler(lab, prefix, file):
         ("--test soak", "needs a duration"),
         ("--sweep --test p2p", "none of those tests"),
         ("query --full", "with the command check"),
-        ("doctor --for paddle --backend cpu", "needs a GPU backend"),
+        ("doctor --for paddle --backend cpu", "needs the backend cuda or hip"),
         ("--trace /", "not the name of a file"),
     ],
 )

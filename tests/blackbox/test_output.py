@@ -100,7 +100,7 @@ def test_one_card_fits_a_screen_and_eight_a_table(lab):
     lab.cuda()
     assert len(lab.run().stdout.splitlines()) <= 24
     lab.cuda(8, spoil=["", "", "d2h 1", ""])
-    lines = lab.run("--size", "256K").stdout.splitlines()
+    lines = lab.run("--size", "1M").stdout.splitlines()
     assert len(lines) <= 35 and max(len(line) for line in lines if "%" in line) <= 101
     (row,) = [line for line in lines if re.search("device (→|->) host", line)]
     assert row.split()[3:] == 2 * ["26.0", "83%"] + ["FAILED"] + 5 * ["26.0", "83%"]

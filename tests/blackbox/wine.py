@@ -13,7 +13,7 @@ DRIVERS = ["cuda/nvcuda.dll", "cuda/nvml.dll", "rocm6/lib/amdhip64_6.dll", "open
 ENVIRONMENT = {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
-    "WINEDLLOVERRIDES": "mscoree,mshtml=",
+    "WINEDLLOVERRIDES": "mscoree,mshtml=;opencl=n",
     "LC_ALL": "C.UTF-8",
     "PATH": "/usr/bin:/bin",
 }

@@ -93,7 +93,7 @@ static char *complain_of_option(const char *argument)
 {
     if (optopt >= FIRST_ROW)
         return text_format("--%s %s", rows[optopt - FIRST_ROW].name,
-                           rows[optopt - FIRST_ROW].take ? "needs a value" : "takes no value");
+                           rows[optopt - FIRST_ROW].value ? "needs a value" : "takes no value");
     struct text names = {0};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         text_join(&names, ", ", phrase_format("--%s", rows[i].name).at);

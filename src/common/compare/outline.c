@@ -23,7 +23,7 @@ static bool is_kept(const char *key, size_t length)
     while (low < high) {
         size_t middle = (low + high) / 2;
         int order = strncmp(kept_keys[middle], key, length);
-        if (order == 0 && kept_keys[middle][length] == '\0')
+        if (order == 0 && strlen(kept_keys[middle]) == length)
             return true;
         if (order < 0)
             low = middle + 1;

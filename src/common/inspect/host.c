@@ -114,7 +114,7 @@ void inspect_host(const char *root, struct host *host)
 char *inspect_resolve_root(const char *folder)
 {
     char *root = os_file_is_folder(folder) ? os_file_resolve(folder) : NULL;
-    if (text_equal(root, "/"))
+    if (root && text_equal(root, "/"))
         *root = '\0';
     return root;
 }

@@ -25,7 +25,7 @@ crew crew_of_station(const struct run *run, const struct station *station)
     LIST_EACH (struct device, device, run->report->devices) {
         char *excuse = crew_excuse(device);
         if (!excuse && run_station_of(run, device) == station)
-            *LIST_ADD(devices) = device;
+            *LIST_ADD(devices) = device; /* NOLINT(bugprone-sizeof-expression) */
         free(excuse);
     }
     return devices;

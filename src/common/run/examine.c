@@ -95,7 +95,7 @@ static void examine_library(struct examination *examination, const struct librar
         " ");
     int64_t version = version_number(library.version);
     const char *late =
-        OS_WINDOWS && parts.count && version >= entry->late.from && version < entry->late.until
+        version >= entry->late.from && version < entry->late.until && OS_WINDOWS && parts.count
             ? entry->late.dll
             : NULL;
     text_list_split(&parts, late, "");

@@ -124,7 +124,7 @@ static crew muster(const struct run *run, account_list accounts)
         if (!account->result.reason)
             account->result.reason = run_make_ready(run, account->device);
         if (!account->result.reason)
-            *LIST_ADD(devices) = account->device;
+            *LIST_ADD(devices) = account->device; /* NOLINT(bugprone-sizeof-expression) */
     }
     char *obstacle = crew_make_ready(run, devices);
     for (; obstacle && devices.count > 0; devices.count--)
