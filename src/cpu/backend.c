@@ -202,7 +202,7 @@ static enum status cpu_launch(void *context, unsigned stream, const struct launc
     void *from = launch->from ? launch->from->host : NULL;
     (void)stream;
     call_announce("cpu_kernel");
-    if (launch->kernel == KERNEL_CHASE) {
+    if (from && launch->kernel == KERNEL_CHASE) {
         chase(launch, from, times);
         return STATUS_OK;
     }
