@@ -1,5 +1,9 @@
 # Fake vendor libraries, laid out as their installs are. They are never installed.
 
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link) # Its counters would make the fakes' kernels crawl.
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
+
 # fake(TARGET FOLDER/FILE PREFIX SOURCES... [DEFINES ...])
 function(fake target path prefix)
   cmake_parse_arguments(FAKE "" "" DEFINES ${ARGN})

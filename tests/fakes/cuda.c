@@ -17,13 +17,6 @@ static bool started;
 static int contexts[FAKE_MOST_DEVICES]; /* each device's count of retains */
 static int current = -1;
 
-#define ENTER(device)                            \
-    do {                                         \
-        int fault = gpu_enter(__func__, device); \
-        if (fault)                               \
-            return fault;                        \
-    } while (0)
-
 #define ENTER_DEVICE(device)                                                  \
     fake_require(started, "cuInit comes first");                              \
     fake_require((device) >= 0 && (device) < gpu_count(), "a device exists"); \

@@ -47,6 +47,13 @@ const char *gpu_address(int device);
 /* What every call does first: takes a moment, and acts out any fault. */
 int gpu_enter(const char *call, int device);
 
+#define ENTER(device)                            \
+    do {                                         \
+        int fault = gpu_enter(__func__, device); \
+        if (fault)                               \
+            return fault;                        \
+    } while (0)
+
 struct stream *gpu_stream_create(int device);
 void gpu_stream_destroy(int device, struct stream *stream);
 struct event *gpu_event_create(int device);

@@ -16,13 +16,9 @@ enum { INVALID_VALUE = 1, NO_DEVICE = 100, NO_BINARY = 209, NOT_FOUND = 500 };
 static int current;
 static int modules[FAKE_MOST_DEVICES];
 
-#define ENTER(device)                                                             \
-    do {                                                                          \
-        fake_require((device) >= 0 && (device) < gpu_count(), "a device exists"); \
-        int fault = gpu_enter(__func__, device);                                  \
-        if (fault)                                                                \
-            return fault;                                                         \
-    } while (0)
+#define ENTER_DEVICE(device)                                                  \
+    fake_require((device) >= 0 && (device) < gpu_count(), "a device exists"); \
+    ENTER(device)
 
 #ifndef _WIN32
 /* DTK crashes at exit if it was unloaded. Unlike atexit's, this handler does not run on dlclose. */
@@ -82,21 +78,21 @@ EXPORT int hipDeviceGetAttribute(void)
 
 EXPORT int hipSetDevice(int device)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     current = device;
     return 0;
 }
 
 EXPORT int hipDeviceGetName(char *name, int size, int device)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     snprintf(name, (size_t)size, "%s", name_of(device));
     return 0;
 }
 
 EXPORT int hipDeviceGetPCIBusId(char *address, int size, int device)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     snprintf(address, (size_t)size, "%s", gpu_address(device));
     return 0;
 }
@@ -105,7 +101,7 @@ EXPORT int hipDeviceGetPCIBusId(char *address, int size, int device)
 EXPORT int hipDeviceGetUuid(char *uuid, int device)
 {
     char digits[32] = "";
-    ENTER(device);
+    ENTER_DEVICE(device);
     snprintf(digits, sizeof digits, "%s", setting_text("UUID", device, "0123456789abcdef"));
     memcpy(uuid, digits, 16);
     return 0;
@@ -114,7 +110,7 @@ EXPORT int hipDeviceGetUuid(char *uuid, int device)
 
 EXPORT int hipDeviceCanAccessPeer(int *can, int device, int peer)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     *can = gpu_can_reach(device, peer);
     return 0;
 }
@@ -177,7 +173,7 @@ _Static_assert(sizeof(struct old_layout) == 792 && sizeof(struct new_layout) == 
 
 EXPORT int hipGetDeviceProperties(struct old_layout *sheet, int device)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     fake_require(FAKE_HIP != 6, "R0600 is preferred where it is exported");
     FILL(sheet, device);
     if (setting_is("LAYOUT", device, "shifted"))
@@ -188,7 +184,7 @@ EXPORT int hipGetDeviceProperties(struct old_layout *sheet, int device)
 #if FAKE_HIP == 6
 EXPORT int hipGetDevicePropertiesR0600(struct new_layout *sheet, int device)
 {
-    ENTER(device);
+    ENTER_DEVICE(device);
     FILL(sheet, device);
     sheet->engines = 8;
     return 0;
@@ -197,7 +193,7 @@ EXPORT int hipGetDevicePropertiesR0600(struct new_layout *sheet, int device)
 
 EXPORT int hipMemGetInfo(size_t *spare, size_t *total)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     *total = memory_total(current);
     *spare = memory_free(current);
     return 0;
@@ -205,34 +201,34 @@ EXPORT int hipMemGetInfo(size_t *spare, size_t *total)
 
 EXPORT int hipMalloc(uint64_t *address, size_t bytes)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     return memory_allocate(current, bytes, address);
 }
 
 EXPORT int hipFree(uint64_t address)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     memory_release(current, address);
     return 0;
 }
 
 EXPORT int hipHostMalloc(void **host, size_t bytes, unsigned flags)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     fake_log("pinned with flags %u", flags);
     return flags > 7 ? INVALID_VALUE : memory_allocate_pinned(current, bytes, flags, host);
 }
 
 EXPORT int hipHostFree(void *host)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     memory_release_pinned(host);
     return 0;
 }
 
 EXPORT int hipStreamCreateWithFlags(struct stream **stream, unsigned flags)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     *stream = gpu_stream_create(current);
     return flags > 1 ? INVALID_VALUE : 0;
 }
@@ -241,7 +237,7 @@ EXPORT int hipStreamCreateWithFlags(struct stream **stream, unsigned flags)
 #define FORWARD(name, parameters, work) \
     EXPORT int name parameters          \
     {                                   \
-        ENTER(current);                 \
+        ENTER_DEVICE(current);          \
         (work);                         \
         return 0;                       \
     }
@@ -263,13 +259,13 @@ FORWARD(hipModuleUnload, (const int *module),
 
 EXPORT int hipStreamQuery(struct stream *stream)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     return gpu_query(current, stream);
 }
 
 EXPORT int hipHostGetDevicePointer(uint64_t *address, void *host, unsigned flags)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     *address = memory_map(host);
     return flags ? INVALID_VALUE : 0;
 }
@@ -278,7 +274,7 @@ EXPORT int hipHostGetDevicePointer(uint64_t *address, void *host, unsigned flags
 #if !IS_DTK
 EXPORT int hipHostRegister(void *host, size_t bytes, unsigned flags)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     memory_register(host, bytes);
     return flags ? INVALID_VALUE : 0;
 }
@@ -290,14 +286,14 @@ FORWARD(hipDeviceDisablePeerAccess, (int peer), gpu_connect(current, peer, false
 
 EXPORT int hipDeviceEnablePeerAccess(int peer, unsigned flags)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     return flags ? INVALID_VALUE : gpu_connect(current, peer, true);
 }
 
 EXPORT int hipMemcpyPeerAsync(uint64_t to, int target, uint64_t from, int source, size_t bytes,
                               struct stream *stream)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     fake_require(source == current, "a peer copy is pushed by its source");
     gpu_copy_to_peer(current, stream, target, to, from, bytes);
     return 0;
@@ -305,14 +301,14 @@ EXPORT int hipMemcpyPeerAsync(uint64_t to, int target, uint64_t from, int source
 
 EXPORT int hipEventElapsedTime(float *milliseconds, struct event *from, struct event *to)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     return gpu_elapsed(current, milliseconds, from, to);
 }
 
 /* Takes a real compiler's code object or bundle, or the fake's, which is its target's name. */
 EXPORT int hipModuleLoadData(int **module, const char *image)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     bool real = strncmp(image, "\177ELF", 4) == 0 || strncmp(image, "__CLANG_OFFLOAD", 15) == 0;
     if (!real && strncmp(image, target_of(current), strcspn(target_of(current), ":")) != 0)
         return NO_BINARY;
@@ -324,7 +320,7 @@ EXPORT int hipModuleLoadData(int **module, const char *image)
 EXPORT int hipModuleGetFunction(const struct fake_kernel **function, const int *module,
                                 const char *name)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     fake_require(module == &modules[current], "a module belongs to the current device");
     *function = fake_kernel_find(name);
     return *function ? 0 : NOT_FOUND;
@@ -335,7 +331,7 @@ EXPORT int hipModuleLaunchKernel(const struct fake_kernel *function, unsigned x,
                                  unsigned threads_z, unsigned shared, struct stream *stream,
                                  void **arguments, void **extra)
 {
-    ENTER(current);
+    ENTER_DEVICE(current);
     fake_require(y * z * threads_y * threads_z == 1 && !shared && !extra, "a launch is plain");
     fake_require((uint64_t)x * threads_x < (uint64_t)1 << 32, "a grid has under 2^32 threads");
     gpu_launch(current, stream, function, x, threads_x, arguments);

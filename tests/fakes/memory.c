@@ -114,8 +114,10 @@ void memory_release(int device, uint64_t address)
 {
     struct block *block = find_block(device, address, 0);
     fake_require(block && block->address == address, "only what was allocated is released");
+    double start = pace_now();
     if (!block->borrowed)
         free(block->storage);
+    pace_forget_since(start);
     block->storage = NULL;
 }
 

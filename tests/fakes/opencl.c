@@ -42,13 +42,6 @@ struct marker {
 
 static struct queue *unflushed;
 
-#define ENTER(device)                            \
-    do {                                         \
-        int fault = gpu_enter(__func__, device); \
-        if (fault)                               \
-            return fault;                        \
-    } while (0)
-
 #define ENTER_MAKER(device)                   \
     do {                                      \
         *error = gpu_enter(__func__, device); \
