@@ -1,7 +1,7 @@
 # Fake vendor libraries, laid out as their installs are. They are never installed.
 
 if(CMAKE_C_FLAGS MATCHES fuzzer-no-link) # Its counters would make the fakes' kernels crawl.
-  add_compile_options(-fno-sanitize=fuzzer-no-link)
+  add_compile_options(-fno-sanitize=fuzzer-no-link -O2)
 endif()
 
 # fake(TARGET FOLDER/FILE PREFIX SOURCES... [DEFINES ...])
