@@ -222,6 +222,13 @@ def test_an_empty_folder_is_no_pass(lab):
     assert compare(lab, "reports", "--nodes", "nodes").found == [("node-missing", "fail")] * 2
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_comment_in_a_list_of_nodes_ends_with_its_line(lab, end):
+    (lab.folder / "nodes").write_bytes(f"a # rack 1{end}b{end}".encode())
+    comparison = compare(lab, save(lab, "a.json", node("a", card())), "--nodes", "nodes")
+    assert ("node-missing", "fail", "b", None) in whose(comparison)
+
+
 @pytest.mark.parametrize("hosts", ["", "gpu[1-", "gpu[3-1]", "gpu[]", "a[1-999][1-999]", "a:b"])
 def test_a_bad_list_of_nodes_is_refused(lab, hosts):
     (lab.folder / "nodes").write_text(hosts)

@@ -18,6 +18,7 @@ FIXTURES = sorted((REPO / "tests/reports").glob("*.json"))
 WHOLE_NODE = REPO / "tests/reports/gpuvet-1-fakes.json"
 FORMATS = ["text", "json", "csv", "markdown", "html", "prometheus"]
 HOSTILE = '=1+1 <script>alert(1)</script><img src=x> "q" \\ | *b* [a](http://x)\n# h\x1b[31m\x9b'
+HOSTILE += "\u202e\u2067\u2028"  # These would reverse the figures after a name, or end its line.
 
 
 def show(lab, *arguments, **options):
@@ -173,7 +174,8 @@ def test_names_stay_text_in_a_page_a_terminal_and_a_spreadsheet(hostile):
         "src",
         "href",
     }
-    assert not re.search("[\x1b\x9b]", "".join(map(hostile, ["text", "csv", "markdown", "html"])))
+    for format in ["text", "csv", "markdown", "html", "prometheus"]:
+        assert not re.search("[\x1b\x9b\u202e\u2067\u2028]", hostile(format)), format
     cells = [cell for row in csv.reader(hostile("csv").splitlines(True)) for cell in row]
     assert any(cell.startswith("'=1+1") for cell in cells) and not any(
         cell.startswith("=") for cell in cells

@@ -126,9 +126,21 @@ bool text_contains_any_case(const char *string, const char *part)
 
 size_t text_control_length(const char *string)
 {
+    static const struct {
+        const char *start;
+        unsigned char first, last;
+    } ranges[] = {
+        {"\xc2", 0x80, 0x9f},     /* C1 */
+        {"\xe2\x80", 0xa8, 0xae}, /* Unicode's line breaks, and overrides of direction */
+        {"\xe2\x81", 0xa6, 0xa9}, /* isolates of direction */
+    };
     const unsigned char *bytes = (const unsigned char *)string;
-    if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0)
-        return 2;
+    for (size_t i = 0; bytes[0] > 0x7f && i < COUNT_OF(ranges); i++) {
+        size_t end = strlen(ranges[i].start);
+        if (text_starts(string, ranges[i].start) && bytes[end] >= ranges[i].first &&
+            bytes[end] <= ranges[i].last)
+            return end + 1;
+    }
     return bytes[0] < ' ' || bytes[0] == 0x7f;
 }
 

@@ -50,7 +50,8 @@ bool text_starts(const char *string, const char *prefix);
 bool text_contains(const char *string, const char *part);
 bool text_contains_any_case(const char *string, const char *part);
 
-/* The bytes of the control character (C0, DEL or C1) that the string starts with, or 0. */
+/* The bytes of the control character that the string starts with, or 0. Beside C0, DEL and C1,
+ * those count that break a line or reverse the text after them. */
 size_t text_control_length(const char *string);
 
 /* The string as one word for a POSIX shell, quoted only if it has to be. */

@@ -43,7 +43,7 @@ static bool expand(const char *start, const char *pattern, text_list *hosts)
 /* Ends the name at `text`, where a comma within brackets does not. Gives what follows. */
 static char *cut_name(char *text)
 {
-    for (bool within = false; *text && !strchr(" \t\r", *text) && (within || *text != ','); text++)
+    for (bool within = false; *text && !strchr(" \t", *text) && (within || *text != ','); text++)
         within = *text == '[' || (within && *text != ']');
     if (*text)
         *text++ = '\0';
@@ -54,7 +54,7 @@ char *hostlist_read(const char *path, text_list *hosts)
 {
     char *text = NULL, *complaint = load_text(path, &text);
     text_list lines = {0};
-    text_list_split(&lines, text, "\n");
+    text_list_split(&lines, text, "\r\n");
     LIST_EACH (char *, line, lines) {
         (*line)[strcspn(*line, "#")] = '\0';
         for (char *name = *line, *next; !complaint && *name; name = next) {
