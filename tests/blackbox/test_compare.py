@@ -202,6 +202,39 @@ def test_a_third_of_the_cards_being_bad_does_not_hide_them(lab):
     assert compare_fleet(lab, reports).found == [("outlier", "fail")] * 16
 
 
+def test_a_figure_that_scatters_on_every_card_makes_no_outlier(lab):
+    reports = {f"n{value}": node(f"n{value}", card(h2d=value)) for value in range(42, 59, 2)}
+    assert compare_fleet(lab, reports).found == []
+
+
+def test_another_tools_figures_are_a_distribution_of_their_own(lab):
+    reports = fleet(nodes=2)
+    reports["old"] = node("old", card(h2d=30), source={"tool": "nvbandwidth"})
+    comparison = compare_fleet(lab, reports)
+    h2d = [d for d in comparison["groups"][0]["distributions"] if d["test"] == "h2d"]
+    assert sorted(d["count"] for d in h2d) == [1, 8] and comparison["verdict"] != "fail"
+
+
+def test_busy_cards_do_not_lower_the_bar_for_idle_ones(lab):
+    reports = fleet(nodes=2)
+    reports["gpu00"]["devices"][1] = card(1, h2d=42)
+    for name in "abc":
+        reports[name] = node(name, *(card(i, h2d=20, busy_percent=90) for i in range(4)))
+    outliers = [f for f in whose(compare_fleet(lab, reports)) if f[0] == "outlier"]
+    assert outliers == [("outlier", "fail", "gpu00", "cuda:1")]
+
+
+def test_of_two_nodes_the_one_with_a_card_fewer_and_the_older_driver_is_named(lab):
+    reports = fleet(nodes=2)
+    reports["gpu00"]["devices"].pop()
+    for device in reports["gpu01"]["devices"]:
+        device["properties"]["driver_version"] = "535.1"
+    assert whose(compare_fleet(lab, reports)) == [
+        ("count-differs", "warn", "gpu00", None),
+        ("driver-differs", "warn", "gpu01", None),
+    ]
+
+
 def test_a_bad_file_in_a_folder_is_listed_and_the_rest_are_compared(lab):
     compare_fleet(lab, fleet(nodes=2))
     whole = (lab.folder / "reports/gpu00.json").read_text()
