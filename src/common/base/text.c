@@ -193,6 +193,16 @@ void text_list_add(text_list *list, const char *format, ...)
     *LIST_ADD(*list) = item;
 }
 
+size_t text_list_add_once(text_list *list, const char *string)
+{
+    size_t index = 0;
+    while (index < list->count && !text_equal(list->at[index], string))
+        index++;
+    if (index == list->count)
+        *LIST_ADD(*list) = text_copy(string);
+    return index;
+}
+
 void text_list_split(text_list *list, const char *string, const char *separators)
 {
     while (string && *string) {

@@ -64,6 +64,8 @@ char *text_trim(char *string);
 char *text_field(const char *lines, const char *key);
 
 void text_list_add(text_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends a copy unless the list has the string. Gives its index either way. */
+size_t text_list_add_once(text_list *list, const char *string);
 /* Appends the trimmed, non-empty pieces of `string`. */
 void text_list_split(text_list *list, const char *string, const char *separators);
 bool text_list_has(const text_list *list, const char *string);

@@ -74,7 +74,7 @@ static char *parse_json(const char *text, enum extent extent, struct report *rep
     else if (!json)
         complaint =
             text_format("its JSON is cut short or broken: %s, at line %d", error.text, error.line);
-    else if (strstr(start + error.position, "\"schema\""))
+    else if (strstr(start + error.position, schema_key))
         complaint = text_copy(
             "more JSON follows the report; give each node a file, with --output '%h.json'");
     else

@@ -23,7 +23,7 @@ static char *kind_of(const struct device *device)
     if (link->max_gen && link->max_width)
         text_add(&kind, ", on %s",
                  pcie_name((struct pcie_state){link->max_gen, link->max_width}).at);
-    char *trimmed = text_copy(kind.at);
+    char *trimmed = text_copy(kind.at); /* A fleet keeps one for each card. */
     free(kind.at);
     return trimmed;
 }

@@ -118,8 +118,8 @@ static char *look_on_windows(const struct system *system, const char *file, bool
                  {"ProgramFiles", "\\NVIDIA"}, {"ProgramFiles", "\\NVIDIA GPU Computing Toolkit"},
                  {"USERPROFILE", ""},          {"USERPROFILE", "\\Downloads"}};
     const struct toolkit *cuda = system_toolkit(system, "CUDA");
-    struct phrase own = phrase_format("/NVIDIA/CUDNN/v*/bin/%d.*",
-                                      cuda ? VERSION_MAJOR(version_number(cuda->version)) : 0);
+    struct phrase own =
+        phrase_format("/NVIDIA/CUDNN/v*/bin/%d.*", cuda ? version_major(cuda->version) : 0);
     struct phrase deeper = phrase_format("%s/x64", own.at);
     const char *const installed[] = {own.at, deeper.at, "/NVIDIA/CUDNN/v*/bin", NULL};
     struct hunt hunt = {"", file, NULL};

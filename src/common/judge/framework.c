@@ -87,8 +87,7 @@ static void judge_library_versions(struct report *report, const struct device *d
     const char *level = property_text(device->properties, PROP_RUNTIME_VERSION);
     const struct library *blas = report_library(report, "cuBLAS"),
                          *dnn = report_library(report, "cuDNN");
-    if (blas && level &&
-        VERSION_MAJOR(version_number(blas->version)) > VERSION_MAJOR(version_number(level)) &&
+    if (blas && level && version_major(blas->version) > version_major(level) &&
         !report_has_finding(report, "driver-too-old"))
         seen(finding_add(report, "driver-too-old", SEVERITY_FAIL, NULL,
                          "Update the driver, or install the libraries for its CUDA version.",
@@ -122,9 +121,8 @@ static void advise_cuda_build(struct report *report, const struct framework *fra
 {
     const char *level = property_text(device->properties, PROP_RUNTIME_VERSION), *best = NULL;
     for (const char *const *build = framework->cuda_builds; *build; build++) {
-        bool settled =
-            best && (version_number(best) <= version_number(level) ||
-                     VERSION_MAJOR(version_number(*build)) < VERSION_MAJOR(version_number(best)));
+        bool settled = best && (version_number(best) <= version_number(level) ||
+                                version_major(*build) < version_major(best));
         if (!settled && suits_every_card(report, version_number(*build)))
             best = *build;
     }

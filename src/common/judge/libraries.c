@@ -131,31 +131,28 @@ static bool judge_library(struct report *report, const struct criteria *criteria
     return true;
 }
 
-static int major_of(const char *version)
-{
-    return VERSION_MAJOR(version_number(version));
-}
-
 /* cuDNN has a build for each major of CUDA, and its own majors have different file names. */
 static void judge_cudnn(struct report *report, const struct criteria *criteria)
 {
     const struct library *dnn = report_library(report, "cuDNN"),
                          *cuda = report_library(report, "cudart");
-    if (!dnn || !cuda || dnn->status != LIBRARY_LOADED || !major_of(cuda->version) ||
+    if (!dnn || !cuda || dnn->status != LIBRARY_LOADED || !version_major(cuda->version) ||
         is_packaged(dnn))
         return;
-    bool has_its_cuda = !dnn->built_for || major_of(dnn->built_for) == major_of(cuda->version);
+    bool has_its_cuda =
+        !dnn->built_for || version_major(dnn->built_for) == version_major(cuda->version);
     LIST_EACH (const struct toolkit, toolkit, report->host.system.toolkits)
-        has_its_cuda = has_its_cuda || major_of(toolkit->version) == major_of(dnn->built_for);
+        has_its_cuda =
+            has_its_cuda || version_major(toolkit->version) == version_major(dnn->built_for);
 
     struct phrase fix =
-        phrase_format("Replace it with cuDNN 9 for CUDA %d.", major_of(cuda->version));
+        phrase_format("Replace it with cuDNN 9 for CUDA %d.", version_major(cuda->version));
     if (!has_its_cuda)
         seen(finding_add(report, "library-mismatch", severity_for(criteria, dnn), NULL, fix.at,
                          "cuDNN was built for another major version of CUDA."),
              "%s is for CUDA %s; cudart is %s", dnn->path, dnn->built_for, cuda->version);
     else if (criteria->framework && version_number(cuda->version) >= VERSION(12, 3, 0) &&
-             major_of(dnn->version) == 8)
+             version_major(dnn->version) == 8)
         seen(finding_add(report, "library-mismatch", SEVERITY_WARN, NULL, fix.at,
                          "Builds for this CUDA ask for cuDNN 9, and this is cuDNN 8."),
              "%s is %s; cudart is %s", dnn->path, dnn->version, cuda->version);

@@ -110,8 +110,7 @@ static void judge_mixture(struct report *report, const struct toolkit *first)
     }
     if (!other && runtime && runtime->status == LIBRARY_LOADED && runtime->version &&
         !text_equal(first->found_by, "folder") &&
-        VERSION_MAJOR(version_number(runtime->version)) !=
-            VERSION_MAJOR(version_number(first->version)))
+        version_major(runtime->version) != version_major(first->version))
         other = text_format("the loader gives cudart %s, at %s", runtime->version, runtime->path);
     if (!other)
         return;

@@ -76,7 +76,7 @@ static void add(struct reading *reading, const struct table *table, int card, do
     if (size < 1 || table->cards < GREATER(reading->run.card_count, 1))
         reading_refuse_row(reading);
     else if (table->cards > MOST_CARDS)
-        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+        reading_refuse_cards(reading);
     else if (over_link && table->pinned == table->pageable)
         reading_refuse(reading, "a table does not say whether its memory is pinned or pageable");
     else

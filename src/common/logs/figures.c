@@ -1,6 +1,5 @@
 #include "logs/figures.h"
 
-#include "base/units.h"
 #include "measure/stats.h"
 #include "report/record.h"
 
@@ -105,18 +104,9 @@ static void describe(const struct report *report, struct span span, struct resul
         result->to = text_copy(report->devices.at[figure->peer].id);
     }
     for (; span.at < span.end; span.at++) {
-        if (span.at->note && !text_list_has(&result->notes, span.at->note))
-            text_list_add(&result->notes, "%s", span.at->note);
+        if (span.at->note)
+            text_list_add_once(&result->notes, span.at->note);
     }
-}
-
-static void mark_cached(const struct device *device, struct result *result)
-{
-    int64_t cache = property_number(device->properties, PROP_L2);
-    result->in_cache = result->size_bytes > 0 && result->size_bytes <= 2 * cache;
-    if (result->in_cache)
-        text_list_add(&result->notes, "%s fits in cache, wholly or in part",
-                      units_bytes((uint64_t)result->size_bytes).at);
 }
 
 static bool add_result(struct report *report, struct span span, bool sweep)
@@ -135,7 +125,7 @@ static bool add_result(struct report *report, struct span span, bool sweep)
     }
     struct device *device = &report->devices.at[figure->card];
     if (figure->test->path == PATH_MEMORY)
-        mark_cached(device, &result);
+        result_mark_cached(&result, property_number(device->properties, PROP_L2));
     *LIST_ADD(device->results) = result;
     return true;
 }

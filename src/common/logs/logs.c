@@ -66,26 +66,20 @@ static void renumber(struct figure *figure, const struct log_card *cards)
         figure->part = cards[figure->part].index;
 }
 
-static void remember(text_list *list, const char *item)
-{
-    if (*item && !text_list_has(list, item))
-        text_list_add(list, "%s", item);
-}
-
 static void keep_run(struct reading *reading, struct harvest *harvest, struct report *report)
 {
     struct log_run *run = &reading->run;
     if (!roster_enrol(&harvest->cards, run->cards, harvest->runs)) {
-        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+        reading_refuse_cards(reading);
         return;
     }
     for (size_t i = run->first_figure; i < reading->figures.count; i++)
         renumber(&reading->figures.at[i], run->cards);
     if (run->errors.count)
         add_failure(report, run, &harvest->cards);
-    remember(&harvest->tools, run->format->tool);
-    if (harvest->versions.count < MOST_VERSIONS)
-        remember(&harvest->versions, run->version.at);
+    text_list_add_once(&harvest->tools, run->format->tool);
+    if (*run->version.at && harvest->versions.count < MOST_VERSIONS)
+        text_list_add_once(&harvest->versions, run->version.at);
     harvest->describes = harvest->describes || run->describes;
 }
 

@@ -68,7 +68,7 @@ static void read_matrix(struct reading *reading, const struct testcase *testcase
 {
     size_t columns = json_array_size(json_array_get(matrix, 0)), height = json_array_size(matrix);
     if (columns > MOST_CARDS) {
-        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+        reading_refuse_cards(reading);
         return;
     }
     struct matrix_row row = {.columns = (int)columns};

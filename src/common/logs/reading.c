@@ -54,7 +54,7 @@ void reading_split(struct reading *reading)
 struct log_card *reading_card(struct reading *reading, double ordinal)
 {
     if (ordinal >= MOST_CARDS) {
-        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+        reading_refuse_cards(reading);
         return NULL;
     }
     struct log_card *card = &reading->run.cards[(int)ordinal];
@@ -125,4 +125,9 @@ void reading_refuse(struct reading *reading, const char *format, ...)
 void reading_refuse_row(struct reading *reading)
 {
     reading_refuse(reading, "a row of figures is cut short or damaged");
+}
+
+void reading_refuse_cards(struct reading *reading)
+{
+    reading_refuse(reading, "there are over %d devices", MOST_CARDS);
 }

@@ -81,5 +81,6 @@ void reading_add_error(struct reading *reading, const char *error, bool corrupt)
 /* Gives up on the log, at the current line. */
 void reading_refuse(struct reading *reading, const char *format, ...) PRINTF_LIKE(2, 3);
 void reading_refuse_row(struct reading *reading);
+void reading_refuse_cards(struct reading *reading); /* past MOST_CARDS */
 
 #endif

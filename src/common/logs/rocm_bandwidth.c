@@ -164,7 +164,7 @@ static void read_listing(struct reading *reading, const char *line, double agent
 {
     const char *description = strchr(line, ',') + 1;
     if (agent >= MOST_CARDS)
-        reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+        reading_refuse_cards(reading);
     else if (state->agents[(int)agent] != AGENT_UNLISTED)
         reading_split(reading);
     else

@@ -19,7 +19,7 @@ int table_count_columns(struct reading *reading, const char *heading)
         if (!scan(take_word(&heading).at, "%d", &label) || label.numbers[0] != count)
             return 0;
         if (count == MOST_CARDS) {
-            reading_refuse(reading, "there are over %d devices", MOST_CARDS);
+            reading_refuse_cards(reading);
             return 0;
         }
     }

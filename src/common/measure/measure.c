@@ -1,6 +1,5 @@
 #include "measure/measure.h"
 
-#include "base/units.h"
 #include "measure/stats.h"
 #include "os/clock.h"
 
@@ -246,10 +245,8 @@ static void summarize(const struct series *series, struct result *result)
         *LIST_ADD(result->parts) = part;
     }
 
-    result->in_cache = test->path == PATH_MEMORY && trial->bytes <= 2 * lanes[0].rig->cache_bytes;
-    if (result->in_cache)
-        text_list_add(&result->notes, "%s fits in cache, wholly or in part",
-                      units_bytes(trial->bytes).at);
+    if (test->path == PATH_MEMORY)
+        result_mark_cached(result, (int64_t)lanes[0].rig->cache_bytes);
     if (test->by_kernel)
         result->shape =
             text_format("%u blocks, depth %u", lanes[0].launch.blocks, lanes[0].launch.depth);

@@ -100,11 +100,7 @@ static struct phrase mark_of(const struct member *member, const struct figure *f
                              figure->size_bytes > 0 ? units_bytes((uint64_t)figure->size_bytes).at
                                                     : "an unknown size",
                              figure->in_cache ? ", which fits in cache" : "");
-    size_t i = 0;
-    while (i < footnotes->count && !text_equal(footnotes->at[i], note))
-        i++;
-    if (i == footnotes->count)
-        text_list_add(footnotes, "%s", note);
+    size_t i = text_list_add_once(footnotes, note);
     free(note);
     return phrase_format("[%d]", (int)i + 1);
 }

@@ -7,13 +7,9 @@
 /* Gives the key's number, from 1. If it is new, `added` is set. */
 static int number_for(text_list *keys, const char *key, bool *added)
 {
-    size_t i = 0;
-    while (i < keys->count && !text_equal(keys->at[i], key))
-        i++;
-    *added = i == keys->count;
-    if (*added)
-        text_list_add(keys, "%s", key);
-    return (int)i + 1;
+    size_t known = keys->count, index = text_list_add_once(keys, key);
+    *added = index == known;
+    return (int)index + 1;
 }
 
 /* Takes the event. One to a line, so that a long trace can be searched. */

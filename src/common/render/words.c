@@ -31,13 +31,10 @@ struct phrase render_label(const struct result *result)
                          node + strlen("node"));
 }
 
-/* Takes the text, and cuts it between characters if it is too long. */
+/* Takes the text. */
 static struct phrase phrase_of(struct text text)
 {
-    size_t length = LESSER(text.length, sizeof(struct phrase) - 1);
-    while (length < text.length && length > 0 && ((unsigned char)text.at[length] & 0xc0) == 0x80)
-        length--;
-    struct phrase phrase = phrase_format("%.*s", (int)length, text.at ? text.at : "");
+    struct phrase phrase = phrase_format("%s", text.at ? text.at : "");
     free(text.at);
     return phrase;
 }

@@ -87,6 +87,14 @@ struct phrase result_size(const struct result *result)
                                   : phrase_format("an unknown size");
 }
 
+void result_mark_cached(struct result *result, int64_t cache_bytes)
+{
+    result->in_cache = result->size_bytes > 0 && result->size_bytes <= 2 * cache_bytes;
+    if (result->in_cache)
+        text_list_add(&result->notes, "%s fits in cache, wholly or in part",
+                      result_size(result).at);
+}
+
 bool result_joins(const struct result *result, const char *a, const char *b)
 {
     return (text_equal(result->from, a) && text_equal(result->to, b)) ||

@@ -252,6 +252,8 @@ struct phrase result_place(const struct result *result);
 struct phrase result_name(const struct result *result); /* its test, and then its place */
 struct phrase result_size(const struct result *result);
 
+/* For a test of memory: flags and notes a size that the cache may serve. */
+void result_mark_cached(struct result *result, int64_t cache_bytes);
 /* It is of that pair of cards, one way or the other. */
 bool result_joins(const struct result *result, const char *a, const char *b);
 
@@ -280,7 +282,6 @@ bool report_is_doctor(const struct report *report);
 const struct runtime *report_backend(const struct report *report, const char *name);
 const struct library *report_library(const struct report *report, const char *name);
 const struct tool *report_tool(const struct report *report, const char *name);
-/* The first device of that vendor, or NULL. */
 /* A Ryzen's graphics gets HIP with its Windows driver, and nobody means to compute on it. */
 bool device_is_only_display(const struct report *report, const struct device *device);
 /* The first that is driven by its vendor's own runtime, or NULL. */

@@ -57,6 +57,11 @@ int64_t version_number(const char *version)
     return VERSION(parts[0], parts[1], parts[2]);
 }
 
+int version_major(const char *version)
+{
+    return VERSION_MAJOR(version_number(version));
+}
+
 const char *version_of_file(const char *path)
 {
     const char *suffix = path ? strstr(os_file_name(path), ".so.") : NULL;

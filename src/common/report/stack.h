@@ -116,6 +116,7 @@ const struct toolkit *system_toolkit(const struct system *system, const char *na
 
 /* The first three numbers of a dotted version as one, for comparing; 0 if there is none. */
 int64_t version_number(const char *version);
+int version_major(const char *version);
 #define VERSION(major, minor, patch) ((int64_t)(major)*100000000 + (minor)*100000 + (patch))
 #define VERSION_MAJOR(number) ((int)((number) / VERSION(1, 0, 0)))
 #define VERSION_MINOR(number) ((int)((number) / VERSION(0, 1, 0) % 1000))

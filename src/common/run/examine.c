@@ -17,7 +17,7 @@ struct examination {
 static int toolkit_major(const struct run *run)
 {
     const struct toolkit *toolkit = system_toolkit(&run->report->host.system, "CUDA");
-    return toolkit ? VERSION_MAJOR(version_number(toolkit->version)) : 0;
+    return toolkit ? version_major(toolkit->version) : 0;
 }
 
 static void look_elsewhere(const struct run *run, const struct library_entry *entry,

@@ -74,10 +74,8 @@ static void sample_throttling(const struct run *run, struct device *device, stru
         text_list_add(&now->throttle_reasons, "temperature");
     health->load_samples++;
     health->throttled_samples += now->throttle_reasons.count > 0;
-    LIST_EACH (char *, reason, now->throttle_reasons) {
-        if (!text_list_has(&health->throttle_reasons, *reason))
-            text_list_add(&health->throttle_reasons, "%s", *reason);
-    }
+    LIST_EACH (char *, reason, now->throttle_reasons)
+        text_list_add_once(&health->throttle_reasons, *reason);
 }
 
 void run_observe_load(const struct run *run, struct device *device, enum path path)

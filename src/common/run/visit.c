@@ -50,10 +50,8 @@ static enum status open_device(struct visit *visit)
 
 static void add_sources(text_list *list, const char *const *sources)
 {
-    for (; sources && *sources; sources++) {
-        if (!text_list_has(list, *sources))
-            text_list_add(list, "%s", *sources);
-    }
+    for (; sources && *sources; sources++)
+        text_list_add_once(list, *sources);
 }
 
 /* What worked for this device, or one like it, goes first: a failing compiler may take seconds. */
