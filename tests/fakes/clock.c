@@ -2,10 +2,12 @@
  * Preloaded, this lets a fake take over its process's monotonic clock. A fake card can then be as
  * fast as a real one, by the host's clock too, however slow and busy the test machine is. Time then
  * passes only when the fake says so; with FAKE_HOST_TAKES_TIME it runs by itself as well, and
- * if that is "cpu", only while this process has a processor.
+ * if that is "cpu", only while this process has a processor. FAKE_CPUS is the number of processors
+ * that the process seems to be allowed.
  */
 #include "settings.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -52,5 +54,17 @@ EXPORT int nanosleep(const struct timespec *span, struct timespec *left)
     if (!taken)
         return (int)syscall(SYS_nanosleep, span, left);
     shift += (double)span->tv_sec + (double)span->tv_nsec * 1e-9;
+    return 0;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+EXPORT int sched_getaffinity(pid_t process, size_t size, cpu_set_t *set)
+{
+    const char *count = getenv("FAKE_CPUS");
+    memset(set, 0, size);
+    if (!count)
+        return syscall(SYS_sched_getaffinity, process, size, set) < 0 ? -1 : 0;
+    for (size_t cpu = 0; cpu < strtoul(count, NULL, 10); cpu++)
+        CPU_SET_S(cpu, size, set);
     return 0;
 }
