@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { STREAMS = 4, EVENTS = 64, MOST_FILLED = 32 };
-enum way { WITHIN, INWARD, OUTWARD, WAYS };
+enum way { WITHIN, INWARD, OUTWARD, TO_PEER, WAYS };
 
 /* What a piece of work does to memory. */
 struct effect {
@@ -36,8 +36,9 @@ struct stream {
     bool exists;
     struct work *queue;
     size_t head, tail, room;
-    bool held_back;     /* WDDM has not sent all of it off */
-    struct effect last; /* Repeating it would change nothing, so that is skipped. */
+    bool held_back;      /* WDDM has not sent all of it off */
+    struct effect last;  /* Repeating it would change nothing, so that is skipped. */
+    uint64_t last_batch; /* That holds only until the host has waited, and may change memory. */
 };
 
 struct event {
@@ -51,7 +52,7 @@ static struct card {
     struct event events[EVENTS];
     unsigned streams_made, droppable_batches, spoilable_works, fallible_works;
     bool reaches[FAKE_MOST_DEVICES];
-    double opened, duplex, uplink_rate;
+    double opened, duplex, uplink_rate, peer_total;
     double noise;
     uint64_t noise_seed, last_wait;
     unsigned stall_every, stallable_batches;
@@ -63,13 +64,40 @@ static struct card {
     char logged_kind[16];
 } cards[FAKE_MOST_DEVICES];
 
-static struct card *end_of_cards = cards;
 static uint64_t waits = 1; /* by the host; the work between two of them is a batch */
 static double card_time;   /* how far the cards' work has been worked out */
 
-#define EACH_STREAM(card, stream)                                \
-    for (struct card *card = cards; card < end_of_cards; card++) \
-        for (struct stream *stream = card->streams; stream < card->streams + STREAMS; stream++)
+/* The streams that have work queued, in the order of their cards. */
+static struct stream *busy[FAKE_MOST_DEVICES * STREAMS + 1];
+static int streams_held_back;
+
+#define EACH_BUSY(stream) for (struct stream **at = busy, *stream; (stream = *at) != NULL; at++)
+
+static void make_busy(struct stream *stream)
+{
+    struct stream **at = busy;
+    while (*at)
+        at++;
+    for (; at > busy && at[-1] > stream; at--)
+        *at = at[-1];
+    *at = stream;
+}
+
+static void make_idle(struct stream *stream)
+{
+    struct stream **at = busy;
+    while (*at != stream)
+        at++;
+    for (; *at; at++)
+        *at = at[1];
+    stream->head = stream->tail = 0;
+}
+
+static void hold_back(struct stream *stream, bool held)
+{
+    streams_held_back += held - stream->held_back;
+    stream->held_back = held;
+}
 
 int gpu_count(void)
 {
@@ -79,7 +107,7 @@ int gpu_count(void)
 const char *gpu_address(int device)
 {
     static char address[32];
-    snprintf(address, sizeof address, "0000:%02X:00.0", 7 + 3 * device);
+    snprintf(address, sizeof address, "%04X:%02X:00.0", device / 80, 7 + 3 * (device % 80));
     return setting_text("PCI", device, address);
 }
 
@@ -92,10 +120,10 @@ static bool is_kind(const char *setting, const struct effect *effect)
  */
 static void notice_gates(void)
 {
-    EACH_STREAM(card, stream)
+    EACH_BUSY(stream)
     {
-        struct work *work = stream->head < stream->tail ? &stream->queue[stream->head] : NULL;
-        if (work && isinf(work->queued) && *(uint64_t *)work->effect.to)
+        struct work *work = &stream->queue[stream->head];
+        if (isinf(work->queued) && *(uint64_t *)work->effect.to)
             work->queued = pace_now();
     }
 }
@@ -125,7 +153,7 @@ struct stream *gpu_stream_create(int device)
     card->stall_every = (unsigned)setting_number("STALL_EVERY", device, 0);
     card->uplink = (int)setting_number("UPLINK", device, device);
     card->uplink_rate = setting_number("UPLINK_RATE", device, INFINITY);
-    end_of_cards = card < end_of_cards ? end_of_cards : card + 1;
+    card->peer_total = setting_number("PEER_TOTAL", device, INFINITY);
     fake_log("stream on %d", device);
     return stream;
 }
@@ -141,6 +169,7 @@ void gpu_stream_destroy(int device, struct stream *stream)
 {
     check_stream(device, stream);
     fake_require(stream->head == stream->tail, "a stream is idle when it is destroyed");
+    hold_back(stream, false);
     free(stream->queue);
     *stream = (struct stream){0};
 }
@@ -363,14 +392,16 @@ static void complete(int device, struct stream *stream)
         work->event->time = card_time;
         work->event->pending--;
     } else if (is_kind("chase", &work->effect) || is_arithmetic(&work->effect) ||
+               stream->last_batch != waits ||
                memcmp(&work->effect, &stream->last, sizeof stream->last) != 0) { /* NOLINT */
         double start = pace_now();
         apply(device, &work->effect);
         pace_forget_since(start);
         stream->last = work->effect;
+        stream->last_batch = waits;
     }
     if (stream->head == stream->tail)
-        stream->head = stream->tail = 0;
+        make_idle(stream);
 }
 
 static struct work *running(struct stream *stream)
@@ -382,6 +413,7 @@ static struct work *running(struct stream *stream)
 /* What the running work asks of each card's link and of each uplink, in GB/s each way. */
 struct demand {
     double card[FAKE_MOST_DEVICES][WAYS], uplink[FAKE_MOST_DEVICES][WAYS];
+    double peers;
 };
 
 static double pace_of(const struct demand *demand, const struct card *card, const struct work *work)
@@ -389,6 +421,8 @@ static double pace_of(const struct demand *demand, const struct card *card, cons
     const double *own = demand->card[card - cards];
     if (work->way == WITHIN)
         return 1;
+    if (work->way == TO_PEER)
+        return fmin(1, card->peer_total / demand->peers);
     return fmin(own[INWARD] > 0 && own[OUTWARD] > 0 ? card->duplex : 1,
                 card->uplink_rate / demand->uplink[card->uplink][work->way]);
 }
@@ -396,41 +430,62 @@ static double pace_of(const struct demand *demand, const struct card *card, cons
 /* The host waits, or is blocked, with a gate still shut. The kernel gives way after a while. */
 static void give_way(void)
 {
-    EACH_STREAM(card, stream)
+    EACH_BUSY(stream)
     {
-        if (stream->head < stream->tail && isinf(stream->queue[stream->head].queued))
+        if (isinf(stream->queue[stream->head].queued))
             stream->queue[stream->head].queued = pace_now() + 0.1;
     }
     fake_log("a gate gave way");
 }
 
-/* Moves the cards' time on to the next moment at which something starts or ends. */
-static void step(void)
+/* Completes one piece of work that has ended. False if there is none. */
+static bool complete_any(void)
 {
-    struct demand
-        demand; /* Only the cards in use are cleared, as this runs for every piece of work. */
-    memset(demand.card, 0, (size_t)(end_of_cards - cards) * sizeof *demand.card);
-    for (const struct card *card = cards; card < end_of_cards; card++)
-        memset(demand.uplink[card->uplink], 0, sizeof *demand.uplink);
-    EACH_STREAM(card, stream)
+    EACH_BUSY(stream)
     {
         const struct work *work = running(stream);
         if (work && work->left <= 1e-12) {
-            complete((int)(card - cards), stream);
-            return;
-        }
-        if (work) {
-            demand.card[card - cards][work->way] += work->rate;
-            demand.uplink[card->uplink][work->way] += work->rate;
+            complete(stream->device, stream);
+            return true;
         }
     }
+    return false;
+}
 
-    double span = INFINITY, start = INFINITY;
-    EACH_STREAM(card, stream)
+/* Only the cards in use are cleared, as this runs for every piece of work. */
+static void add_up(struct demand *demand)
+{
+    demand->peers = 0;
+    EACH_BUSY(stream)
     {
-        if (running(stream))
-            span = fmin(span, running(stream)->left / pace_of(&demand, card, running(stream)));
-        else if (stream->head < stream->tail)
+        memset(demand->card[stream->device], 0, sizeof *demand->card);
+        memset(demand->uplink[cards[stream->device].uplink], 0, sizeof *demand->uplink);
+    }
+    EACH_BUSY(stream)
+    {
+        const struct work *work = running(stream);
+        if (work) {
+            demand->card[stream->device][work->way] += work->rate;
+            demand->uplink[cards[stream->device].uplink][work->way] += work->rate;
+            demand->peers += work->way == TO_PEER ? work->rate : 0;
+        }
+    }
+}
+
+/* Moves the cards' time on to the next moment at which something starts or ends. */
+static void step(void)
+{
+    struct demand demand;
+    double span = INFINITY, start = INFINITY;
+    if (complete_any())
+        return;
+    add_up(&demand);
+    EACH_BUSY(stream)
+    {
+        const struct work *work = running(stream);
+        if (work)
+            span = fmin(span, work->left / pace_of(&demand, &cards[stream->device], work));
+        else
             start = fmin(start, stream->queue[stream->head].queued);
     }
     if (isinf(span) && isinf(start)) {
@@ -439,19 +494,17 @@ static void step(void)
     }
     bool starts_first = start - card_time <= span;
     span = fmin(span, start - card_time);
-    EACH_STREAM(card, stream)
+    EACH_BUSY(stream)
     {
-        if (running(stream))
-            running(stream)->left -= span * pace_of(&demand, card, running(stream));
+        struct work *work = running(stream);
+        if (work)
+            work->left -= span * pace_of(&demand, &cards[stream->device], work);
     }
     card_time = starts_first ? start : card_time + span;
 }
 
-/* The host may now change memory, so no earlier effect can be assumed to stand. */
 static void return_to_host(void)
 {
-    EACH_STREAM(card, stream)
-    memset(&stream->last, 0, sizeof stream->last);
     pace_pass_until(card_time + 5e-6);
     waits++;
 }
@@ -492,8 +545,10 @@ static void enqueue(int device, struct stream *stream, struct work work)
     work.left += work.event || is_gate ? 0 : setting_number("START_SECONDS", device, 0);
     work.left *= work.event ? 1 : disturbance(device, &work.effect);
     work.whole = work.left;
+    if (stream->tail == 0)
+        make_busy(stream);
     stream->queue[stream->tail++] = work;
-    stream->held_back = (FAKE_WDDM || setting_number("WDDM", 0, 0)) && work.event;
+    hold_back(stream, (FAKE_WDDM || setting_number("WDDM", 0, 0)) && work.event);
     if (work.effect.launch.kernel && setting_number("LAUNCHES_BLOCK", device, 0))
         drain(stream);
 }
@@ -562,10 +617,10 @@ void gpu_copy_within(int device, struct stream *stream, uint64_t to, uint64_t fr
 
 static bool has_peer_fault(int device, int peer, const char *action)
 {
-    char one[32], every[32];
-    snprintf(one, sizeof one, "%s %x", action, (unsigned)peer);
+    char one[32], every[32], faults[520];
+    snprintf(one, sizeof one, "%s %x ", action, (unsigned)peer);
     snprintf(every, sizeof every, "%s *", action);
-    const char *faults = setting_text("PEER_FAULT", device, "");
+    snprintf(faults, sizeof faults, "%s ", setting_text("PEER_FAULT", device, ""));
     return strstr(faults, one) || strstr(faults, every);
 }
 
@@ -584,7 +639,9 @@ void gpu_copy_between(int device, struct stream *stream, int target, uint64_t to
     if (direct && has_peer_fault(device, peer, "drop"))
         effect.mishap = "drop";
     rate *= has_peer_fault(device, peer, "slow") ? 0.25 : 1;
-    enqueue(device, stream, (struct work){effect, .left = (double)bytes / rate / 1e9});
+    enqueue(
+        device, stream,
+        (struct work){effect, .left = (double)bytes / rate / 1e9, .way = TO_PEER, .rate = rate});
 }
 
 static struct work kernel_work(int device, struct effect effect, const uint64_t *addresses)
@@ -667,7 +724,7 @@ void gpu_record(int device, struct event *event, struct stream *stream)
 int gpu_query(int device, struct stream *stream)
 {
     check_stream(device, stream);
-    stream->held_back = false;
+    hold_back(stream, false);
     return stream->tail ? FAKE_NOT_READY : 0;
 }
 
@@ -675,8 +732,7 @@ void gpu_synchronize(int device, struct event *event)
 {
     check_event(device, event);
     fake_require(event->recorded, "an event is recorded before it is waited for");
-    EACH_STREAM(card, stream)
-    fake_require(!stream->held_back, "WDDM's batches are flushed before anything is waited for");
+    fake_require(!streams_held_back, "WDDM's batches are flushed before anything is waited for");
     while (event->pending)
         step();
     return_to_host();

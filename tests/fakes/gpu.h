@@ -15,7 +15,8 @@
  *   SPOIL_EVERY          only every so many of those works is spoiled
  *   PEERS                0 if it has no direct way to others; MOST_PEERS may be open at once
  *   PEER_RATE, STAGED    copies to a peer, directly and through the host
- *   PEER_FAULT           "ACTION PEER" items: hang, drop or slow, to a hex digit's card or to *
+ *   PEER_TOTAL           all copies to peers share that rate
+ *   PEER_FAULT           "ACTION PEER" items: hang, drop or slow, to that card, in hex, or to *
  *   UPLINK, UPLINK_RATE  cards with one number share that rate, each way
  *   SAG_AFTER            seconds after opening, from which every rate is 30% lower
  *   SLOW FROM TO SHARE   between those seconds after opening, every rate is that share of itself
@@ -53,7 +54,7 @@
 #include "product.h"
 #include "settings.h"
 
-enum { FAKE_MOST_DEVICES = 72, FAKE_NOT_READY = 600, FAKE_TOO_MANY_PEERS = 711 };
+enum { FAKE_NOT_READY = 600, FAKE_TOO_MANY_PEERS = 711 };
 
 #ifdef _WIN32
 enum { FAKE_WDDM = true };
@@ -69,7 +70,7 @@ int gpu_count(void);
 /* Each runtime's fake defines this: its cards' SMs or CUs. */
 int gpu_units(int device);
 
-/* "0000:07:00.0", and three buses on for each further device, unless PCI is set. */
+/* Unless PCI is set: "0000:07:00.0", three buses on for each further device, and 80 a domain. */
 const char *gpu_address(int device);
 
 /* What every call does first: takes a moment, and acts out any fault. */

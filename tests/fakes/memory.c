@@ -13,21 +13,33 @@ enum { MOST_BLOCKS = 4096, PINNED = -1 };
 
 static const uint64_t mapping = 0xbeef000000000000;
 
-static struct block {
+struct block {
     char *storage; /* NULL if unused; on the heap, where a sanitizer sees a kernel's overrun */
     uint64_t address;
     size_t bytes;
     int device;
     bool mappable, borrowed;
-} blocks[MOST_BLOCKS];
+};
 
-static struct block *end_of_blocks = blocks; /* that have ever been used */
+/* A device's blocks, or the host's pinned ones. */
+static struct heap {
+    struct block blocks[MOST_BLOCKS];
+    size_t used; /* at any time so far */
+} heaps[1 + FAKE_MOST_DEVICES];
+
+static struct heap *heap_of(int device)
+{
+    return &heaps[device - PINNED];
+}
+
+#define EACH_BLOCK(block, heap) \
+    for (struct block *block = (heap)->blocks; block < (heap)->blocks + (heap)->used; block++)
 
 static size_t held_by(int device)
 {
     size_t held = 0;
-    for (struct block *block = blocks; block < end_of_blocks; block++)
-        held += block->storage && block->device == device ? block->bytes : 0;
+    EACH_BLOCK(block, heap_of(device))
+    held += block->storage ? block->bytes : 0;
     return held;
 }
 
@@ -43,13 +55,14 @@ size_t memory_free(int device)
     return spare > held_by(device) ? spare - held_by(device) : 0;
 }
 
-static struct block *spare_block(void)
+static struct block *spare_block(int device)
 {
-    struct block *block = blocks;
-    while (block->storage && block < blocks + MOST_BLOCKS - 1)
+    struct heap *heap = heap_of(device);
+    struct block *block = heap->blocks;
+    while (block->storage && block < heap->blocks + MOST_BLOCKS - 1)
         block++;
     fake_require(!block->storage, "allocations are released");
-    end_of_blocks = block < end_of_blocks ? end_of_blocks : block + 1;
+    heap->used += block == heap->blocks + heap->used;
     return block;
 }
 
@@ -66,7 +79,7 @@ static void ask_for_huge_pages(char *storage, size_t bytes)
 
 static struct block *add_block(int device, size_t bytes)
 {
-    struct block *block = spare_block();
+    struct block *block = spare_block(device);
     fake_require(bytes > 0, "an allocation has a size");
     *block = (struct block){malloc(bytes), 0, bytes, device};
     fake_require(block->storage, "the test machine has the memory");
@@ -80,7 +93,7 @@ static void wrap_around(struct block *block)
 {
     int distance = (int)setting_number("WRAPS_EVERY", block->device, 0);
     struct block *earlier = block - distance;
-    if (distance && block - blocks >= distance && earlier->storage &&
+    if (distance && block - heap_of(block->device)->blocks >= distance && earlier->storage &&
         earlier->bytes == block->bytes) {
         free(block->storage);
         block->storage = earlier->storage;
@@ -118,8 +131,9 @@ int memory_allocate_pinned(int device, size_t bytes, unsigned flags, void **host
 
 static struct block *find_block(int device, uint64_t address, size_t bytes)
 {
-    for (struct block *block = blocks; block < end_of_blocks; block++) {
-        if (block->storage && block->device == device && address - block->address < block->bytes) {
+    EACH_BLOCK(block, heap_of(device))
+    {
+        if (block->storage && address - block->address < block->bytes) {
             fake_require(address - block->address + bytes <= block->bytes,
                          "accesses stay in bounds");
             return block;
@@ -146,7 +160,7 @@ void memory_release_pinned(void *host)
 
 void memory_register(void *host, size_t bytes)
 {
-    *spare_block() = (struct block){host, (uintptr_t)host, bytes, PINNED, .borrowed = true};
+    *spare_block(PINNED) = (struct block){host, (uintptr_t)host, bytes, PINNED, .borrowed = true};
     fake_log("registered %zu", bytes);
 }
 

@@ -90,7 +90,7 @@ void fake_hang(void)
 
 int fake_fault(const char *call, int device)
 {
-    static long seen[64];
+    static long seen[FAKE_MOST_DEVICES];
     const char *fault = setting_text("FAULT", device, "");
     size_t length = strlen(call);
     if (strncmp(fault, call, length) != 0 || fault[length] != ' ')

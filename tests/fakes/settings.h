@@ -13,6 +13,8 @@
 #define EXPORT __attribute__((visibility("default")))
 #endif
 
+enum { FAKE_MOST_DEVICES = 136 }; /* more than gpuvet takes */
+
 /* Valid until a few more settings have been read. */
 const char *setting_text(const char *key, int device, const char *otherwise);
 double setting_number(const char *key, int device, double otherwise);
