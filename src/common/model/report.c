@@ -5,6 +5,7 @@
 #include "model/pcie.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *vendor_brand(enum vendor vendor)
 {
@@ -120,6 +121,11 @@ bool report_has_measured(const struct report *report, const struct device *devic
 
 struct device *report_device(const struct report *report, const char *id)
 {
+    /* Every pair asks for two cards, and a card is usually in the place that its number gives. */
+    const char *colon = id ? strchr(id, ':') : NULL;
+    size_t place = colon ? strtoul(colon + 1, NULL, 10) : SIZE_MAX;
+    if (place < report->devices.count && str_equal(report->devices.at[place].id, id))
+        return &report->devices.at[place];
     LIST_EACH (struct device, device, report->devices) {
         if (str_equal(device->id, id))
             return device;

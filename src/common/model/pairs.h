@@ -1,0 +1,37 @@
+/* Pairs of cards: how two cards lie to each other, and a report's results of pairs, indexed. */
+#ifndef GPUVET_MODEL_PAIRS_H
+#define GPUVET_MODEL_PAIRS_H
+
+#include "model/report.h"
+
+/* The PCIe hops, from the host down, that lead to both. */
+size_t cards_shared_hops(const struct device *a, const struct device *b);
+
+/* 0 across NUMA nodes, 1 within one, and 1 more for each shared hop. Like places have the same. */
+size_t cards_nearness(const struct device *a, const struct device *b);
+
+/* One model, on links with the same limits. */
+bool cards_are_alike(const struct device *a, const struct device *b);
+
+struct pair {
+    struct result *result;
+    const struct device *from, *to; /* NULL if the report does not list that card */
+};
+
+/*
+ * 128 cards have 32,512 results of pairs, so nothing may search them all for each. An index holds
+ * for as long as the report gains and loses no result or device.
+ */
+struct pair_index {
+    LIST(struct pair) pairs;   /* in the report's order */
+    const struct pair **order; /* by test, source and target */
+};
+
+struct pair_index pair_index_make(const struct report *report);
+void pair_index_free(struct pair_index *index);
+
+/* The test's result between the cards with those ids, or NULL. */
+struct result *pair_index_find(const struct pair_index *index, const char *test, const char *from,
+                               const char *to);
+
+#endif
