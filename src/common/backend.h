@@ -10,6 +10,7 @@
 
 #include "vendor/blas.h"
 #include "vendor/catalog.h"
+#include "vendor/ccl.h"
 
 enum {
     BACKEND_STREAMS = 2,
@@ -110,6 +111,7 @@ struct backend {
     const struct shape *const *shapes;
     const char *unit_name; /* "SM", if its kernels can tell which one they run on */
     const struct blas_kind *blas;
+    const struct ccl_kind *ccl; /* optional */
 
     /*
      * Finds and binds the library, filling in `library`, `off_path` and `tried`. `present` is the

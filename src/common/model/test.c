@@ -124,6 +124,11 @@ bool test_needs_link(const struct test *test)
     return test->limit != LIMIT_MEMORY && test->limit != LIMIT_COMPUTE;
 }
 
+bool test_is_joint(const struct test *test)
+{
+    return test->scope != SCOPE_CARD && test->scope != SCOPE_NUMA;
+}
+
 bool test_can_sweep(const struct test *test)
 {
     return test->scope == SCOPE_CARD && test->unit == UNIT_GBPS && !test->sustained;

@@ -36,6 +36,8 @@ enum scope {
     SCOPE_NUMA, /* a card and one of the host's NUMA nodes */
     SCOPE_PAIR, /* flow 0 goes from the first card to the second, and flow 1 back */
     SCOPE_ALL,  /* every card has the flow at once */
+    /* One operation in which every card is a rank. It has one figure, and no card has a share. */
+    SCOPE_COLLECTIVE,
 };
 
 enum { MOST_FLOWS = 2, MOST_TESTS = 64 };
@@ -88,6 +90,9 @@ unsigned test_flow_count(const struct test *test);
 
 /* Whether it involves the host or another card, and so says nothing of a CPU. */
 bool test_needs_link(const struct test *test);
+
+/* Whether its results are the report's own, rather than a device's. */
+bool test_is_joint(const struct test *test);
 
 /* Whether its figure can be drawn against the size of its buffers. */
 bool test_can_sweep(const struct test *test);
