@@ -180,6 +180,7 @@ struct result {
     LIST(struct stage) stages;
     struct memory_errors memory_errors;
     double core_clock_mhz; /* the mean of the readings during a test of one card */
+    int64_t cards_at_once; /* that ran the test side by side, this one included; 0 if alone */
     int64_t attempts;
     double second_best;       /* the figure of the next best attempt */
     int64_t stalled_attempts; /* those in which a sample was far slower than the others */

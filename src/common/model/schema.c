@@ -146,6 +146,7 @@ static const struct field result_fields[] = {
     {FIELD(result, stages, FIELD_RECORD), FIELD_LIST, &stage_record},
     {FIELD(result, memory_errors, FIELD_RECORD), .detail = &memory_errors_record},
     {FIELD(result, core_clock_mhz, FIELD_REAL)},
+    {FIELD(result, cards_at_once, FIELD_INTEGER)},
     {FIELD(result, attempts, FIELD_INTEGER)},
     {FIELD(result, second_best, FIELD_REAL)},
     {FIELD(result, stalled_attempts, FIELD_INTEGER)},
