@@ -100,6 +100,17 @@ static void pass_over(struct preparation *preparation, const char *source,
     free(why);
 }
 
+static const char *known_image(const struct preparation *preparation, const char *source)
+{
+    const char *target = property_string(preparation->device->properties, PROP_TARGET);
+    LIST_EACH (const struct kernel_image, image, *preparation->run->images) {
+        if (image->backend == preparation->session->backend && str_equal(image->source, source) &&
+            str_equal(image->target, target))
+            return image->hex;
+    }
+    return NULL;
+}
+
 /*
  * UNSUPPORTED if the next source should be tried: the compiler failed or crashed, or the driver
  * refused the image. Any other failure is the device's fault.
@@ -110,12 +121,18 @@ static enum status try_kernel_source(struct preparation *preparation, const char
     struct worker *worker = &preparation->session->worker;
     struct fault fault = {0};
     const struct tool *tool = report_tool(preparation->run->report, name);
+    struct build_reply built = {0};
     struct request build = {.verb = VERB_BUILD,
+                            .image = known_image(preparation, name),
                             .build = {.source = name,
                                       .target = property_string(device->properties, PROP_TARGET),
                                       .compiler = tool ? tool->path : NULL}};
 
-    enum status status = worker_call(worker, build, NULL, &fault);
+    enum status status = worker_call(worker, build, &built, &fault);
+    if (built.image)
+        *LIST_ADD(*preparation->run->images) =
+            (struct kernel_image){preparation->session->backend, str_copy(name),
+                                  str_copy(build.build.target), built.image};
     if (status == STATUS_OK)
         status = worker_call(worker, request_for(device, VERB_KERNELS), NULL, &fault);
     else if (status != STATUS_HOST_LIMIT)

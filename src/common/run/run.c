@@ -43,6 +43,7 @@ struct run *run_begin(const struct plan *plan, struct report *report)
     run_discover(run);
     run->monitors = heap_zeroed(sensor_source_count * sizeof *run->monitors);
     run->histories = heap_zeroed(report->devices.count * sizeof *run->histories);
+    run->images = heap_zeroed(sizeof *run->images);
     return run;
 }
 
@@ -61,6 +62,13 @@ void run_end(struct run *run)
     run_observe_kernel_log(run);
     run->report->seconds = os_clock_now() - run->start;
     run_judge(run->report, &run->plan->criteria);
+    LIST_EACH (struct kernel_image, image, *run->images) {
+        free(image->source);
+        free(image->target);
+        free(image->hex);
+    }
+    free(run->images->at);
+    free(run->images);
     free(run->histories);
     free(run->monitors);
     free(run->sessions.at);

@@ -23,6 +23,14 @@ struct monitor {
     bool has_failed; /* and so is not asked again */
 };
 
+/* Compiling takes seconds and a node's cards are usually alike, so each image is kept. */
+struct kernel_image {
+    const struct backend *backend;
+    char *source, *target, *hex;
+};
+
+typedef LIST(struct kernel_image) kernel_image_list;
+
 struct run {
     const struct plan *plan;
     struct report *report;
@@ -30,6 +38,7 @@ struct run {
     LIST(struct backend_session) sessions; /* in step with report->backends */
     struct monitor *monitors;              /* in step with sensor_sources */
     struct history *histories;             /* in step with report->devices */
+    kernel_image_list *images;
 };
 
 /* run.c: adds the findings and the verdict. */

@@ -2,6 +2,7 @@
 
 #include "model/timeline.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,6 +110,7 @@ static const struct field request_fields[] = {
     {FIELD(request, sensors, FIELD_RECORD), .detail = &sensor_query_record},
     {FIELD(request, open, FIELD_RECORD), .detail = &open_request_record},
     {FIELD(request, build, FIELD_RECORD), .detail = &kernel_order_record},
+    {FIELD(request, image, FIELD_STRING)},
     {FIELD(request, job, FIELD_RECORD), .detail = &job_request_record},
     {FIELD(request, sustain, FIELD_RECORD), .detail = &sustain_request_record},
     {FIELD(request, library, FIELD_RECORD), .detail = &library_request_record},
@@ -120,6 +122,9 @@ static RECORD(count_reply);
 
 static const struct field open_reply_fields[] = {{FIELD(open_reply, is_near, FIELD_FLAG)}};
 static RECORD(open_reply);
+
+static const struct field build_reply_fields[] = {{FIELD(build_reply, image, FIELD_STRING)}};
+static RECORD(build_reply);
 
 static const struct field load_outcome_fields[] = {
     {FIELD(load_outcome, result, FIELD_RECORD), .detail = &result_record},
@@ -154,9 +159,27 @@ const struct record *protocol_reply(enum verb verb)
         [VERB_DESCRIBE] = &device_record,  [VERB_OPEN] = &open_reply_record,
         [VERB_SAMPLE] = &result_record,    [VERB_SUSTAIN] = &sustain_outcome_record,
         [VERB_SENSORS] = &snapshot_record, [VERB_LIBRARY] = &library_record,
-        [VERB_TOOL] = &tool_record,
+        [VERB_TOOL] = &tool_record,        [VERB_BUILD] = &build_reply_record,
     };
     return replies[verb];
+}
+
+char *protocol_to_hex(struct strbuf bytes)
+{
+    char *hex = heap_zeroed(2 * bytes.length + 1);
+    for (size_t i = 0; i < bytes.length; i++)
+        snprintf(hex + 2 * i, 3, "%02x", (unsigned char)bytes.at[i]);
+    return hex;
+}
+
+struct strbuf protocol_from_hex(const char *hex)
+{
+    struct strbuf bytes = {0};
+    for (; hex[0] && hex[1]; hex += 2) {
+        char byte = (char)strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
+        strbuf_add_bytes(&bytes, &byte, 1);
+    }
+    return bytes;
 }
 
 struct strbuf protocol_line(json_t *message)

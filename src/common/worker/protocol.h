@@ -24,7 +24,7 @@ enum verb {
     VERB_COUNT,    /* -> count_reply */
     VERB_DESCRIBE, /* ordinal -> device */
     VERB_OPEN,     /* ordinal, open -> open_reply */
-    VERB_BUILD,    /* build */
+    VERB_BUILD,    /* build, image -> build_reply */
     VERB_KERNELS,  /* ordinal: loads what was built last */
     VERB_PROVE,    /* ordinal: tests the checking kernel */
     VERB_SAMPLE,   /* job -> result */
@@ -84,6 +84,7 @@ struct request {
     struct sensor_query sensors;
     struct open_request open;
     struct kernel_order build;
+    const char *image; /* from an earlier build_reply, to be taken without compiling; or NULL */
     struct job_request job;
     struct sustain_request sustain;
     struct library_request library;
@@ -97,11 +98,19 @@ struct open_reply {
     bool is_near; /* the worker runs on the processors that were asked for */
 };
 
+struct build_reply {
+    char *image; /* in hexadecimal, if a compiler made it */
+};
+
 extern const char *const verb_names[];
 extern const struct record request_record, sustain_outcome_record;
 
 /* The record of the verb's reply, or NULL if it has none. */
 const struct record *protocol_reply(enum verb verb);
+
+/* JSON cannot hold bytes. The caller frees what these give. */
+char *protocol_to_hex(struct strbuf bytes);
+struct strbuf protocol_from_hex(const char *hex);
 
 /* Takes the message, and gives its line. The caller frees it. */
 struct strbuf protocol_line(json_t *message);

@@ -113,21 +113,16 @@ static enum status serve_open(int ordinal, const struct open_request *request,
     return gpu_open(gpu, backend, ordinal, request->properties);
 }
 
-/* Compiling takes about a second, and a node's cards are usually alike. */
-static enum status serve_build(const struct request *request)
+static enum status serve_build(const struct request *request, struct build_reply *reply)
 {
-    static json_t *built_for;
-    json_t *wanted = record_write(&request_record, request);
-    enum status status = STATUS_OK;
-    if (!json_equal(wanted, built_for)) {
-        free(image.at);
-        image = (struct strbuf){0};
-        status = backend->build_kernels(&request->build, &image);
-    }
-    json_decref(built_for);
-    built_for = status == STATUS_OK ? json_incref(wanted) : NULL;
-    json_decref(wanted);
-    return status;
+    free(image.at);
+    image = request->image ? protocol_from_hex(request->image) : (struct strbuf){0};
+    if (request->image)
+        return STATUS_OK;
+    TRY(backend->build_kernels(&request->build, &image));
+    if (backend_proves_toolkit(backend, request->build.source))
+        reply->image = protocol_to_hex(image);
+    return STATUS_OK;
 }
 
 /* Starts a range for the vendor's profiler, or with NULL ends it. */
@@ -201,7 +196,7 @@ static enum status serve(const struct request *request, void *reply)
     case VERB_OPEN:
         return serve_open(ordinal, &request->open, reply);
     case VERB_BUILD:
-        return serve_build(request);
+        return serve_build(request, reply);
     case VERB_KERNELS:
         return gpu_load_kernels(&gpus[ordinal], image.at);
     case VERB_PROVE:
