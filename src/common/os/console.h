@@ -15,6 +15,9 @@ void os_console_prepare(void);
 
 bool os_console_interrupted(void);
 
+/* An interrupt has had its moment, so nothing more may be waited for. */
+bool os_console_must_leave(void);
+
 /* Takes a child's fatal signal, or exit code on Windows, as an interrupt. False if it is none. */
 bool os_console_adopt_interrupt(int number);
 

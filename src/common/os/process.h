@@ -40,9 +40,12 @@ struct os_ending {
     struct phrase how;
 };
 
+/* Closes the channel, so that the child starts to leave. Only os_process_end() may follow. */
+void os_process_dismiss(struct os_process *process);
+
 /*
  * Closes the channel, allows `grace` seconds for the child to leave, then kills it and all that it
- * started. Frees `process`.
+ * started. An interrupt cuts the waiting short. Frees `process`.
  */
 struct os_ending os_process_end(struct os_process *process, double grace);
 

@@ -140,7 +140,7 @@ static bool await_end(pid_t id, double seconds)
     double start = os_clock_now();
     while (!has_ended(id)) {
         double waited = os_clock_now() - start;
-        if (waited >= seconds)
+        if (waited >= seconds || os_console_must_leave())
             return false;
         os_clock_sleep(LESSER(1e-4 + waited / 8, 0.01));
     }
@@ -174,6 +174,11 @@ static enum os_end_cause cause_of(int status)
     if (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGQUIT)
         return OS_END_KILLED;
     return os_console_adopt_interrupt(WTERMSIG(status)) ? OS_END_INTERRUPT : OS_END_OWN;
+}
+
+void os_process_dismiss(struct os_process *process)
+{
+    shutdown(process->channel, SHUT_RDWR);
 }
 
 struct os_ending os_process_end(struct os_process *process, double grace)

@@ -6,6 +6,7 @@
 
 #include "base/language.h"
 #include "base/status.h"
+#include "os/clock.h"
 #include "os/console.h"
 #include "os/windows/system.h"
 
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIPE_BYTES = 1 << 20, KILL_MILLISECONDS = 5000 };
+enum { PIPE_BYTES = 1 << 20, KILL_SECONDS = 5 };
 
 /* The parent's end of a pipe from a child, with a read always under way. */
 struct inlet {
@@ -207,15 +208,32 @@ static enum os_end_cause cause_of(const struct os_process *process, DWORD status
     return os_console_adopt_interrupt((int)status) ? OS_END_INTERRUPT : OS_END_OWN;
 }
 
+static bool await_end(HANDLE process, double seconds)
+{
+    double deadline = os_clock_now() + seconds;
+    while (WaitForSingleObject(process, seconds > 0 ? 10 : 0) != WAIT_OBJECT_0) {
+        if (os_clock_now() >= deadline || os_console_must_leave())
+            return false;
+    }
+    return true;
+}
+
+void os_process_dismiss(struct os_process *process)
+{
+    if (process->requests)
+        CloseHandle(process->requests);
+    process->requests = NULL;
+}
+
 struct os_ending os_process_end(struct os_process *process, double grace)
 {
     struct os_ending ending = {0};
     DWORD status = 0;
-    CloseHandle(process->requests);
-    bool left = WaitForSingleObject(process->handle, (DWORD)(grace * 1000)) == WAIT_OBJECT_0;
+    os_process_dismiss(process);
+    bool left = await_end(process->handle, grace);
     TerminateJobObject(process->job, 1);
     TerminateProcess(process->handle, 1); /* in case a job could not be had */
-    ending.abandoned = WaitForSingleObject(process->handle, KILL_MILLISECONDS) != WAIT_OBJECT_0;
+    ending.abandoned = !await_end(process->handle, KILL_SECONDS);
     GetExitCodeProcess(process->handle, &status);
     if (ending.abandoned)
         ending.how =
