@@ -101,6 +101,7 @@ const char *const verb_names[] = {
 static const struct field request_fields[] = {
     {FIELD_AS("do", request, verb, FIELD_CHOICE), FIELD_ALWAYS | FIELD_REQUIRED, verb_names},
     {FIELD(request, traced, FIELD_FLAG)},
+    {FIELD(request, subject, FIELD_STRING)},
     {FIELD(request, version, FIELD_STRING)},
     {FIELD(request, backend, FIELD_STRING)},
     {FIELD(request, present, FIELD_INTEGER)},

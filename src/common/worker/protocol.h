@@ -75,6 +75,7 @@ struct library_request {
 struct request {
     enum verb verb;
     bool traced;
+    const char *subject; /* as struct worker has it */
     const char *version;
     const char *backend;
     int64_t present;

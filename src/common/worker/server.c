@@ -243,7 +243,8 @@ static void answer(const json_t *asked)
     trace_into(request.traced ? &timeline : NULL);
     enum status status = serve(&request, reply);
     if (backend && timeline.spans.count == 0)
-        trace_host(backend->name, verb_names[request.verb], start);
+        trace_host(request.subject ? request.subject : backend->name, verb_names[request.verb],
+                   start);
     trace_into(NULL);
 
     json_t *message = take_record(&timeline_record, &timeline);

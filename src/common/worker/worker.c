@@ -10,12 +10,16 @@
 #include <string.h>
 
 /* In seconds. */
-static const double idle_tick = 0.1, working_tick = 0.02;
+static const double idle_tick = 0.1, working_tick = 0.02, shared_tick = 0.002;
 static const double leaving_time = 15; /* A profiler writes its file as the worker leaves. */
 static const double dying_time = 10;   /* It has pinned memory to give back. */
 static const double least_start_time = 10;
 
 static const size_t output_kept = 4 * KIB;
+
+/* Listeners read sensors, and no worker is heard meanwhile. So many workers' are told less often.
+ */
+enum { LISTENERS_PER_TICK = 4 };
 
 /* What the worker has said during one request. */
 struct progress {
@@ -25,7 +29,7 @@ struct progress {
     char *call, *device;
     bool working;
     enum limit limit;
-    double told; /* when the listener was last called */
+    double told, tick; /* when the listener was last called, and how often it is */
     json_t *answer;
 };
 
@@ -37,6 +41,12 @@ static struct os_ending end_process(struct worker *worker, double grace)
     free(worker->output.at);
     worker->inbox = worker->output = (struct strbuf){0};
     return ending;
+}
+
+void worker_dismiss(struct worker *worker)
+{
+    if (worker->process)
+        os_process_dismiss(worker->process);
 }
 
 void worker_stop(struct worker *worker, bool gently)
@@ -107,7 +117,7 @@ static bool await_answer(struct worker *worker, double seconds, enum status *sta
         *status = os_console_interrupted() ? STATUS_INTERRUPTED : STATUS_CRASH;
     else if (progress->silence >= progress->timeout)
         *status = STATUS_HANG;
-    else if (progress->working && os_clock_now() - progress->told >= working_tick)
+    else if (progress->working && os_clock_now() - progress->told >= progress->tick)
         tell_listener(worker, progress);
     return progress->answer || !alive || *status == STATUS_HANG;
 }
@@ -149,8 +159,9 @@ static void give_up(struct worker *worker, enum status status, double timeout, s
 static void send_request(struct worker *worker, struct request request, double timeout)
 {
     worker->progress = heap_zeroed(sizeof *worker->progress);
-    *worker->progress =
-        (struct progress){.verb = request.verb, .timeout = timeout, .polled = os_clock_now()};
+    *worker->progress = (struct progress){
+        .verb = request.verb, .timeout = timeout, .tick = working_tick, .polled = os_clock_now()};
+    request.subject = worker->subject;
     request.traced = worker->timeline != NULL;
     struct strbuf line = protocol_line(record_write(&request_record, &request));
     /* If this fails the worker is dead, which the wait will show. */
@@ -194,43 +205,91 @@ bool worker_poll(struct worker *worker, double seconds, void *reply, struct faul
     return true;
 }
 
-static enum status exchange(struct worker *worker, struct request request, double timeout,
-                            void *reply, struct fault *fault)
+/* The first that is still at work is waited for, and the others are looked at in passing. */
+static void await_all(exchange_list exchanges)
 {
-    enum status status;
-    send_request(worker, request, timeout);
-    while (!worker_poll(worker, worker->progress->working ? working_tick : idle_tick, reply, fault,
-                        &status))
-        continue;
-    return status;
+    size_t pending = 0;
+    LIST_EACH (const struct exchange, exchange, exchanges)
+        pending += exchange->worker->progress != NULL;
+    while (pending > 0) {
+        size_t ticks = (pending + LISTENERS_PER_TICK - 1) / LISTENERS_PER_TICK;
+        bool has_waited = false;
+        LIST_EACH (struct exchange, exchange, exchanges) {
+            struct progress *progress = exchange->worker->progress;
+            if (!progress)
+                continue;
+            double seconds = pending > 1         ? shared_tick
+                             : progress->working ? working_tick
+                                                 : idle_tick;
+            progress->tick = working_tick * (double)ticks;
+            pending -= worker_poll(exchange->worker, has_waited ? 0 : seconds, exchange->reply,
+                                   exchange->fault, &exchange->status);
+            has_waited = true;
+        }
+    }
+}
+
+static const char *worker_program(void)
+{
+    const char *path = getenv("GPUVET_WORKER");
+    return path && *path ? path : os_process_self();
 }
 
 /* No vendor code has run before the greeting, so a failure here is gpuvet's own. */
-static enum status start(struct worker *worker, struct fault *fault)
+static void fail_to_start(struct exchange *exchange, const char *why)
 {
-    const char *path = getenv("GPUVET_WORKER");
-    const char *const arguments[] = {path && *path ? path : os_process_self(), WORKER_FLAG, NULL};
-    enum status status = STATUS_INTERNAL;
+    char *message = str_format(SAVED("cannot start the worker %s: %s"), worker_program(), why);
+    worker_stop(exchange->worker, false);
+    record_clear(&fault_record, exchange->fault);
+    *exchange->fault = (struct fault){.kind = STATUS_INTERNAL, .message = message};
+    exchange->status = STATUS_INTERNAL;
+}
 
-    int error = os_process_start(arguments, &worker->process);
-    if (!error)
-        status = exchange(worker, (struct request){.verb = VERB_HELLO, .version = GPUVET_VERSION},
-                          GREATER(worker->timeout, least_start_time), NULL, fault);
-    if (status == STATUS_OK || status == STATUS_INTERRUPTED || status == STATUS_HOST_LIMIT)
-        return status;
+/* Leaves a status of OK in each exchange whose worker has a process. */
+static void start_missing(exchange_list exchanges)
+{
+    const char *const arguments[] = {worker_program(), WORKER_FLAG, NULL};
+    exchange_list greetings = {0};
+    LIST_EACH (const struct exchange, exchange, exchanges) {
+        struct worker *worker = exchange->worker;
+        struct exchange *greeting = LIST_ADD(greetings);
+        *greeting = (struct exchange){.worker = worker, .fault = exchange->fault};
+        if (worker->process)
+            continue;
+        int error = os_process_start(arguments, &worker->process);
+        if (error)
+            fail_to_start(greeting, strerror(error));
+        else
+            send_request(worker, (struct request){.verb = VERB_HELLO, .version = GPUVET_VERSION},
+                         GREATER(worker->timeout, least_start_time));
+    }
+    await_all(greetings);
+    LIST_EACH (struct exchange, greeting, greetings) {
+        enum status status = greeting->status;
+        bool was_never_started = status == STATUS_INTERNAL && !greeting->worker->process;
+        if (status != STATUS_OK && status != STATUS_INTERRUPTED && status != STATUS_HOST_LIMIT &&
+            !was_never_started)
+            fail_to_start(greeting, greeting->fault->message);
+        exchanges.at[greeting - greetings.at].status = greeting->status;
+    }
+    free(greetings.at);
+}
 
-    char *message = str_format(SAVED("cannot start the worker %s: %s"), arguments[0],
-                               error ? strerror(error) : fault->message);
-    worker_stop(worker, false);
-    record_clear(&fault_record, fault);
-    *fault = (struct fault){.kind = STATUS_INTERNAL, .message = message};
-    return STATUS_INTERNAL;
+void worker_call_all(exchange_list exchanges)
+{
+    start_missing(exchanges);
+    LIST_EACH (const struct exchange, exchange, exchanges) {
+        if (exchange->status == STATUS_OK)
+            worker_send(exchange->worker, exchange->request);
+    }
+    await_all(exchanges);
 }
 
 enum status worker_call(struct worker *worker, struct request request, void *reply,
                         struct fault *fault)
 {
-    if (!worker->process)
-        TRY(start(worker, fault));
-    return exchange(worker, request, worker->timeout, reply, fault);
+    struct exchange exchange = {
+        .worker = worker, .request = request, .reply = reply, .fault = fault};
+    worker_call_all((exchange_list){.at = &exchange, .count = 1});
+    return exchange.status;
 }

@@ -12,6 +12,7 @@ struct worker {
     void (*on_working)(void *listener, enum limit limit);
     void *listener;
     struct timeline *timeline; /* gets the spans of each request */
+    const char *subject;       /* of those that are no device's; NULL is the backend */
 
     struct os_process *process; /* NULL while there is none */
     struct strbuf inbox;
@@ -29,13 +30,31 @@ struct worker {
 enum status worker_call(struct worker *worker, struct request request, void *reply,
                         struct fault *fault);
 
+/* The arguments and the outcome of one worker_call. */
+struct exchange {
+    struct worker *worker;
+    struct request request;
+    void *reply;
+    struct fault *fault;
+    enum status status;
+};
+
+typedef LIST(struct exchange) exchange_list;
+
+/* Makes the calls side by side, each to a different worker, and waits for them all. */
+void worker_call_all(exchange_list exchanges);
+
 /*
- * The same in two steps, so that several workers can work at once. The process must be there. After
- * sending, poll until that gives true, with the call's status; each poll waits for up to `seconds`.
+ * One call in two steps, for workers that each go at their own pace. The process must be there.
+ * After sending, poll until that gives true, with the call's status; each poll waits for up to
+ * `seconds`.
  */
 void worker_send(struct worker *worker, struct request request);
 bool worker_poll(struct worker *worker, double seconds, void *reply, struct fault *fault,
                  enum status *status);
+
+/* Lets the process start to leave, if there is one. Only worker_stop() may follow. */
+void worker_dismiss(struct worker *worker);
 
 /* Ends the process, if there is one. With `gently`, it has a moment to leave by itself. */
 void worker_stop(struct worker *worker, bool gently);
