@@ -244,14 +244,16 @@ static void measure_pairs(struct node *node, const struct criteria *criteria)
                 *LIST_ADD(report->results) = result;
         }
     }
+    bool *suspects = judge_find_suspects(report, criteria, NULL);
     LIST_EACH (struct result, result, report->results) {
-        if (!judge_is_suspect_pair(report, criteria, result))
+        if (!suspects[result - report->results.at])
             continue;
         struct result fresh =
             measure(node, test, device_ordinal(report_device(report, result->from)),
                     device_ordinal(report_device(report, result->to)));
         result_keep_better(result, &fresh);
     }
+    free(suspects);
 }
 
 /* In the order of run/schedule.c. */
@@ -273,14 +275,16 @@ static void check(struct node *node)
     for (int round = 0; measured && round < MOST_ROUNDS; round++) {
         measured = false;
         LIST_EACH (struct device, device, report->devices) {
+            bool *suspects = judge_find_suspects(report, &criteria, device);
             LIST_EACH (struct result, result, device->results) {
-                if (!judge_is_suspect(report, &criteria, device, result))
+                if (!suspects[result - device->results.at])
                     continue;
                 struct result fresh =
                     measure(node, test_find(result->test), device_ordinal(device), -1);
                 result_keep_better(result, &fresh);
                 measured = true;
             }
+            free(suspects);
         }
     }
     judge_hardware(report, &criteria, 0);

@@ -4,6 +4,7 @@
 #include "base/language.h"
 #include "base/stats.h"
 #include "judge/match.h"
+#include "model/pairs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,15 +16,28 @@ struct review {
     const struct report *now, *then;
     const struct criteria *criteria;
     const struct device **earlier; /* for each device of `now`, what it was in `then`, or NULL */
+    struct pair_index pairs;       /* of `then`, once the report has some to look up */
 };
 
-/* The caller frees its `earlier`. */
-static struct review begin_review(const struct report *report, const struct criteria *criteria)
+struct review *review_begin(const struct report *report, const struct criteria *criteria)
 {
-    return (struct review){.now = report,
-                           .then = criteria->baseline,
-                           .criteria = criteria,
-                           .earlier = match_devices(report, criteria->baseline)};
+    if (!criteria->baseline)
+        return NULL;
+    struct review *review = heap_zeroed(sizeof *review);
+    *review = (struct review){.now = report,
+                              .then = criteria->baseline,
+                              .criteria = criteria,
+                              .earlier = match_devices(report, criteria->baseline)};
+    return review;
+}
+
+void review_end(struct review *review)
+{
+    if (!review)
+        return;
+    pair_index_free(&review->pairs);
+    free(review->earlier);
+    free(review);
 }
 
 static const struct device *earlier_device(const struct review *review, const struct device *device)
@@ -31,12 +45,14 @@ static const struct device *earlier_device(const struct review *review, const st
     return device ? review->earlier[device - review->now->devices.at] : NULL;
 }
 
-static const struct result *earlier_joint(const struct review *review, const struct result *result)
+static const struct result *earlier_joint(struct review *review, const struct result *result)
 {
     const struct device *from = earlier_device(review, report_device(review->now, result->from));
     const struct device *to = earlier_device(review, report_device(review->now, result->to));
+    if (result->from && !review->pairs.order)
+        review->pairs = pair_index_make(review->then);
     if (result->from)
-        return from && to ? report_pair(review->then, result->test, from->id, to->id) : NULL;
+        return from && to ? pair_index_find(&review->pairs, result->test, from->id, to->id) : NULL;
     /* A total is comparable only over the same cards. */
     LIST_EACH (const struct result, total, review->then->results) {
         bool same =
@@ -59,7 +75,7 @@ static bool has_figure(const struct result *result)
 }
 
 /* The baseline's figure for the same thing, if it has one. */
-static const struct result *earlier_figure(const struct review *review, const struct device *device,
+static const struct result *earlier_figure(struct review *review, const struct device *device,
                                            const struct result *result)
 {
     const struct device *earlier = earlier_device(review, device);
@@ -98,30 +114,23 @@ static bool is_worse(const struct result *now, const struct result *then, double
 }
 
 /* NULL unless both this result and the baseline have a figure. */
-static const struct result *baseline_figure(const struct report *report,
-                                            const struct criteria *criteria,
-                                            const struct device *device,
+static const struct result *baseline_figure(struct review *review, const struct device *device,
                                             const struct result *result)
 {
-    if (!criteria->baseline)
-        return NULL;
-    struct review review = begin_review(report, criteria);
-    const struct result *then = earlier_figure(&review, device, result);
-    free(review.earlier);
-    return then && has_figure(result) ? then : NULL;
+    return review && has_figure(result) ? earlier_figure(review, device, result) : NULL;
 }
 
-bool judge_has_regressed(const struct report *report, const struct criteria *criteria,
-                         const struct device *device, const struct result *result)
+bool review_has_regressed(struct review *review, const struct device *device,
+                          const struct result *result)
 {
-    const struct result *then = baseline_figure(report, criteria, device, result);
-    return then && is_worse(result, then, criteria->tolerance);
+    const struct result *then = baseline_figure(review, device, result);
+    return then && is_worse(result, then, review->criteria->tolerance);
 }
 
-bool judge_has_baseline(const struct report *report, const struct criteria *criteria,
-                        const struct device *device, const struct result *result)
+bool review_has_figure(struct review *review, const struct device *device,
+                       const struct result *result)
 {
-    const struct result *then = baseline_figure(report, criteria, device, result);
+    const struct result *then = baseline_figure(review, device, result);
     return then && are_comparable(result, then);
 }
 
@@ -221,8 +230,8 @@ static void report_unlike_sizes(struct finding *finding, const struct result *no
                  result_name(now).at, result_size(now).at, result_size(then).at);
 }
 
-static void review_figure(struct report *report, const struct review *review,
-                          const struct device *device, const struct result *now)
+static void review_figure(struct report *report, struct review *review, const struct device *device,
+                          const struct result *now)
 {
     const struct result *then = earlier_figure(review, device, now);
     const struct device *blamed = device ? device : report_device(report, now->from);
@@ -307,25 +316,25 @@ static void review_absence(struct report *report, const struct review *review,
 void judge_baseline(struct report *report, const struct criteria *criteria)
 {
     const struct report *then = criteria->baseline;
-    struct review review = begin_review(report, criteria);
+    struct review *review = review_begin(report, criteria);
     report->baseline =
         (struct baseline){.created = str_copy(then->created), .tolerance = criteria->tolerance};
     review_host(report, &then->host);
     LIST_EACH (const struct device, card, then->devices)
-        review_absence(report, &review, card);
+        review_absence(report, review, card);
     LIST_EACH (const struct device, device, report->devices) {
-        if (earlier_device(&review, device))
-            review_card(report, device, earlier_device(&review, device));
+        if (earlier_device(review, device))
+            review_card(report, device, earlier_device(review, device));
         else
             add_change(report, device->id, SAVED("card"), SAVED("absent"), device->name);
         LIST_EACH (const struct result, result, device->results)
-            review_figure(report, &review, device, result);
+            review_figure(report, review, device, result);
     }
     LIST_EACH (const struct result, result, report->results)
-        review_figure(report, &review, NULL, result);
+        review_figure(report, review, NULL, result);
     if (report->baseline.figures == 0 && !report_is_query(report) &&
         !report_has_finding(report, FINDING_NOT_COMPARABLE))
         add_evidence(finding_add(report, FINDING_NOT_COMPARABLE_AT_ALL),
                      "they have no test in common");
-    free(review.earlier);
+    review_end(review);
 }

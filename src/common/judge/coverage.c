@@ -3,6 +3,15 @@
 
 #include <stdlib.h>
 
+/* What is worked out once for all the report's results. */
+struct context {
+    struct report *report;
+    const struct criteria *criteria;
+    const struct like_pairs *like;
+    struct review *review;
+    bool has_joint_failure;
+};
+
 /* Why the buffers were too small. Halving is the least that gpuvet does to a size that was asked.
  */
 static enum unjudged blame_size(const struct result *result)
@@ -18,14 +27,16 @@ static enum unjudged blame_size(const struct result *result)
  * Overhead only lowers a figure, so a short operation that meets a mark has been judged. One that
  * misses any mark, and is excused for its size, has not.
  */
-static enum unjudged add_bases(const struct report *report, const struct device *device,
+static enum unjudged add_bases(const struct context *context, const struct device *device,
                                struct result *result)
 {
+    const struct report *report = context->report;
     const enum standing standings[] = {
         [BASIS_CEILING] = device ? judge_by_ceiling(device, result) : STANDING_UNKNOWN,
         [BASIS_TYPICAL] = device ? judge_by_typical(report, device, result) : STANDING_UNKNOWN,
-        [BASIS_SIBLINGS] = device ? judge_by_siblings(report, device, result)
-                                  : judge_by_like_pairs(report, result),
+        [BASIS_SIBLINGS] =
+            device ? judge_by_siblings(report, device, result)
+                   : judge_by_like_pairs(result, &context->like[result - report->results.at]),
     };
     bool too_small = false, missed = false;
     for (size_t i = 0; i < COUNT_OF(standings); i++) {
@@ -58,9 +69,10 @@ static enum unjudged pair_excuse(const struct report *report, const struct resul
 }
 
 /* `device` is NULL for a test of several. */
-static void account_for(const struct report *report, const struct criteria *criteria,
-                        const struct device *device, struct result *result, bool busy)
+static void account_for(const struct context *context, const struct device *device,
+                        struct result *result, bool busy)
 {
+    const struct report *report = context->report;
     enum unjudged excuse = busy     ? UNJUDGED_BUSY
                            : device ? judge_excuse(device, result)
                                     : pair_excuse(report, result);
@@ -68,42 +80,46 @@ static void account_for(const struct report *report, const struct criteria *crit
         result->status == RESULT_OK ? UNJUDGED_INFORMATIONAL : UNJUDGED_NO_FIGURE;
     /* doctor only proves that a card works. */
     if (judge_counts(result) && !report_is_doctor(report))
-        reason = excuse ? excuse : add_bases(report, device, result);
+        reason = excuse ? excuse : add_bases(context, device, result);
     if (result->status == RESULT_OK && !result->sweep && !result->numa_node &&
-        criteria->expected.bounds[test_find(result->test) - tests] > 0)
+        context->criteria->expected.bounds[test_find(result->test) - tests] > 0)
         result_add_basis(result, BASIS_EXPECTATION);
-    if (!excuse && judge_has_baseline(report, criteria, device, result))
+    if (!excuse && review_has_figure(context->review, device, result))
         result_add_basis(result, BASIS_BASELINE);
     if (result->judged_by.count == 0)
         result_set_unjudged(result, reason);
 }
 
-/* The card's tests that went unjudged for that reason, or NULL. The caller frees it. */
-static char *list_tests(const struct report *report, const struct device *device,
-                        enum unjudged reason)
+/* For each card, its tests that went unjudged for that reason, or NULL. */
+static str_list list_tests(const struct report *report, enum unjudged reason)
 {
-    struct strbuf list = {0};
-    str_list ids = {0};
-    LIST_EACH (const struct result, result, device->results) {
-        if (result_unjudged(result) == reason)
-            str_list_add_once(&ids, result->test);
+    str_list lists = {0}, *ids = heap_zeroed(report->devices.count * sizeof *ids);
+    LIST_EACH (const struct device, device, report->devices) {
+        LIST_EACH (const struct result, result, device->results) {
+            if (result_unjudged(result) == reason)
+                str_list_add_once(&ids[device - report->devices.at], result->test);
+        }
     }
     LIST_EACH (const struct result, result, report->results) {
-        if (str_equal(result->from, device->id) && result_unjudged(result) == reason)
-            str_list_add_once(&ids, result->test);
+        if (result->from && result_unjudged(result) == reason)
+            str_list_add_once(&ids[report_device(report, result->from) - report->devices.at],
+                              result->test);
     }
-    for (size_t i = 0; device_is_gpu(device) && i < ids.count; i++)
-        strbuf_join(&list, ", ", ids.at[i]);
-    str_list_free(&ids);
-    return list.at;
+    for (size_t card = 0; card < report->devices.count; card++) {
+        struct strbuf list = {0};
+        for (size_t i = 0; device_is_gpu(&report->devices.at[card]) && i < ids[card].count; i++)
+            strbuf_join(&list, ", ", ids[card].at[i]);
+        *LIST_ADD(lists) = list.at;
+        str_list_free(&ids[card]);
+    }
+    free(ids);
+    return lists;
 }
 
 /* One finding for the machine, with a line for each set of cards that have the same tests. */
 static void report_reason(struct report *report, enum unjudged reason, enum finding_kind kind)
 {
-    str_list lists = {0};
-    LIST_EACH (const struct device, device, report->devices)
-        *LIST_ADD(lists) = list_tests(report, device, reason);
+    str_list lists = list_tests(report, reason);
     for (size_t i = 0; i < lists.count; i++) {
         struct strbuf cards = {0};
         size_t count = 0;
@@ -142,47 +158,51 @@ static bool is_explained(const struct device *device)
     return device && (device->faults.count || device_has_failed(device));
 }
 
-static bool is_joint_skip_explained(const struct report *report, const struct result *result)
+static bool is_joint_skip_explained(const struct context *context, const struct result *result)
 {
-    LIST_EACH (const struct result, other, report->results) {
-        if (other->status == RESULT_FAILED)
-            return true;
-    }
-    LIST_EACH (const struct device, device, report->devices) {
-        if (is_explained(device) && (!result->from || str_equal(result->from, device->id) ||
-                                     str_equal(result->to, device->id)))
-            return true;
-    }
-    return false;
+    const struct report *report = context->report;
+    bool explained = context->has_joint_failure;
+    if (result->from)
+        return explained || is_explained(report_device(report, result->from)) ||
+               is_explained(report_device(report, result->to));
+    LIST_EACH (const struct device, device, report->devices)
+        explained = explained || is_explained(device);
+    return explained;
 }
 
 /* `device` is NULL for a test of several. */
-static void report_skipped(struct report *report, const struct device *device,
+static void report_skipped(const struct context *context, const struct device *device,
                            const struct result *result)
 {
+    struct report *report = context->report;
     if (!result->required || result->fault.kind != STATUS_OK || report->interrupted ||
-        (device ? is_explained(device) : is_joint_skip_explained(report, result)))
+        (device ? is_explained(device) : is_joint_skip_explained(context, result)))
         return;
     add_evidence(finding_add_once(report, FINDING_SPEED_NOT_JUDGED_SKIPPED,
                                   .device = device ? device->id : NULL),
                  "{test}: {reason}", result_name(result).at, result->reason);
 }
 
-void judge_coverage(struct report *report, const struct criteria *criteria)
+void judge_coverage(struct report *report, const struct criteria *criteria,
+                    const struct like_pairs *like)
 {
+    struct context context = {report, criteria, like, review_begin(report, criteria)};
+    LIST_EACH (const struct result, result, report->results)
+        context.has_joint_failure |= result->status == RESULT_FAILED;
     LIST_EACH (const struct device, device, report->devices) {
         bool busy = judge_is_busy(report, device);
         LIST_EACH (struct result, result, device->results) {
-            account_for(report, criteria, device, result, busy);
+            account_for(&context, device, result, busy);
             report_shrunk(report, device, result);
-            report_skipped(report, device, result);
+            report_skipped(&context, device, result);
         }
     }
     LIST_EACH (struct result, result, report->results) {
-        account_for(report, criteria, NULL, result, false);
+        account_for(&context, NULL, result, false);
         report_shrunk(report, report_device(report, result->from), result);
-        report_skipped(report, NULL, result);
+        report_skipped(&context, NULL, result);
     }
+    review_end(context.review);
     report_reason(report, UNJUDGED_SMALL_SIZE, FINDING_SPEED_NOT_JUDGED_SMALL_SIZE);
     report_reason(report, UNJUDGED_CONFIDENTIAL, FINDING_SPEED_NOT_JUDGED_CONFIDENTIAL);
     report_reason(report, UNJUDGED_NO_REFERENCE, FINDING_SPEED_NOT_JUDGED);

@@ -131,31 +131,25 @@ void judge_faults(struct report *report, const struct criteria *criteria,
     }
 }
 
-static bool is_like(const struct result *a, const struct result *b)
-{
-    return a->fault.kind == b->fault.kind && str_equal(a->from, b->from);
-}
-
-/* One finding for each card and kind of fault, which names the cards that it was copying to. */
-static void report_pairs(struct report *report, const struct result *first)
+/* One finding for the card and kind of fault, which names the cards that it was copying to. */
+static void report_pairs(struct report *report, result_refs of_card, const struct result *first)
 {
     const struct fault_rule *rule = rule_for(first->fault.kind);
     struct strbuf targets = {0};
     bool direct = false;
-    LIST_EACH (const struct result, result, report->results) {
-        if (is_like(result, first) && result < first)
-            return;
-        if (is_like(result, first))
-            strbuf_join(&targets, ", ", result->to);
-        direct = direct || (is_like(result, first) && result->route != ROUTE_STAGED);
+    LIST_EACH (const struct result *, pair, of_card) {
+        if ((*pair)->fault.kind != first->fault.kind)
+            continue;
+        strbuf_join(&targets, ", ", (*pair)->to);
+        direct = direct || (*pair)->route != ROUTE_STAGED;
     }
     bool blames_path = direct && rule->fix == FIX_OF_ROW;
     struct finding *finding = finding_add(report, rule->of_peers, .device = first->from,
                                           .fix = blames_path ? FIX_PEER_ACCESS : rule->fix,
                                           .with = {{"from", first->from}, {"to", targets.at}});
-    LIST_EACH (const struct result, result, report->results) {
-        if (is_like(result, first))
-            add_fault_evidence(finding, result_name(result).at, result->errors, &result->fault);
+    LIST_EACH (const struct result *, pair, of_card) {
+        if ((*pair)->fault.kind == first->fault.kind)
+            add_fault_evidence(finding, result_name(*pair).at, (*pair)->errors, &(*pair)->fault);
     }
     const char *iommu = property_string(report_device(report, first->from)->properties, PROP_IOMMU);
     if (blames_path && str_starts(iommu, "DMA"))
@@ -166,10 +160,22 @@ static void report_pairs(struct report *report, const struct result *first)
 
 void judge_joint_faults(struct report *report)
 {
+    result_refs *of_card = heap_zeroed(report->devices.count * sizeof *of_card);
     LIST_EACH (const struct result, result, report->results) {
-        if (result->from && rule_for(result->fault.kind) && result->fault.kind != STATUS_HOST_LIMIT)
-            report_pairs(report, result);
+        const struct device *from = report_device(report, result->from);
+        if (from && rule_for(result->fault.kind) && result->fault.kind != STATUS_HOST_LIMIT)
+            *LIST_ADD(of_card[from - report->devices.at]) = result; /* NOLINT(bugprone-sizeof-*) */
         else
             judge_fault(report, result->fault.device, result->test, &result->fault);
     }
+    for (size_t card = 0; card < report->devices.count; card++) {
+        unsigned reported = 0;
+        LIST_EACH (const struct result *, pair, of_card[card]) {
+            if (!(reported & 1U << (*pair)->fault.kind))
+                report_pairs(report, of_card[card], *pair);
+            reported |= 1U << (*pair)->fault.kind;
+        }
+        free(of_card[card].at);
+    }
+    free(of_card);
 }

@@ -2,6 +2,8 @@
 
 #include "model/card_models.h"
 
+#include <stdlib.h>
+
 const char *judge_unit(const struct result *result)
 {
     return test_unit(test_find(result->test))->symbol;
@@ -62,10 +64,12 @@ void judge_hardware(struct report *report, const struct criteria *criteria, unsi
     }
     judge_kernel_log(report);
     judge_joint_faults(report);
-    judge_peers(report);
+    struct like_pairs *like = judge_find_like_pairs(report);
+    judge_peers(report, like);
     judge_stalls(report);
     judge_uplinks(report);
-    judge_coverage(report, criteria);
+    judge_coverage(report, criteria, like);
+    free(like);
 
     /* What an interrupted run did not reach is neither missing nor unmet. */
     if (report->interrupted)

@@ -44,11 +44,12 @@ struct criteria {
 /* Matches the cards to their models. Suspects can be told only after this. */
 void judge_recognize(struct report *report);
 
-/* Whether a finding would rest on the figure, so that it must be measured again. */
-bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
-                      const struct device *device, const struct result *result);
-bool judge_is_suspect_pair(const struct report *report, const struct criteria *criteria,
-                           const struct result *result);
+/*
+ * For each of the device's results, or with NULL of the report's own: whether a finding would rest
+ * on the figure, so that it must be measured again. The caller frees the array.
+ */
+bool *judge_find_suspects(const struct report *report, const struct criteria *criteria,
+                          const struct device *device);
 
 /* Starting an operation costs up to tens of microseconds, which must not explain its slowness. */
 bool judge_is_long_enough(const struct result *result, double healthy_rate);

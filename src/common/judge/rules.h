@@ -32,6 +32,9 @@ bool judge_is_second_choice(const struct device *device, const struct result *re
 enum unjudged judge_excuse(const struct device *device, const struct result *result);
 bool judge_is_busy(const struct report *report, const struct device *device);
 enum standing judge_stand(const struct result *result, double healthy_rate, double least_share);
+/* Whether it stands that badly, or worse, by some mark. */
+bool judge_is_slow(const struct report *report, const struct device *device,
+                   const struct result *result, enum standing standing);
 enum standing judge_by_ceiling(const struct device *device, const struct result *result);
 
 /* typical.c. All the memory's figures stand as the best of them does. */
@@ -43,22 +46,52 @@ bool judge_is_best_of_memory(const struct device *device, const struct result *r
 void judge_against_typical(struct report *report, const struct device *device,
                            struct finding *finding);
 
-/* siblings.c and peers.c */
+/* siblings.c */
 enum standing judge_by_siblings(const struct report *report, const struct device *device,
                                 const struct result *result);
 /* Whether another card would be slow beside this figure, which nothing has repeated yet. */
 bool judge_leads_alone(const struct report *report, const struct device *device,
                        const struct result *result);
 void judge_against_siblings(struct report *report, const struct device *device);
-enum standing judge_by_like_pairs(const struct report *report, const struct result *result);
 
-/* Whether the baseline has a figure to set beside it. `device` is NULL for a test of several. */
-bool judge_has_baseline(const struct report *report, const struct criteria *criteria,
-                        const struct device *device, const struct result *result);
+/* like_pairs.c: what the pairs that are like one reach. A rate is 0 if there are too few. */
+struct like_pairs {
+    double on_own_fabric, on_any_fabric;
+    bool are_apart; /* there are enough without either of its cards */
+};
 
-/* Whether it is a regression. `device` is NULL for a test of several. */
-bool judge_has_regressed(const struct report *report, const struct criteria *criteria,
-                         const struct device *device, const struct result *result);
+/* In step with report->results. The caller frees them. */
+struct like_pairs *judge_find_like_pairs(const struct report *report);
+/* Whether the result is a pair's figure that can be held against its cards. */
+bool judge_counts_pair(const struct report *report, const struct result *result);
+
+/* culprits.c */
+typedef LIST(const struct result *) result_refs;
+
+struct culprit {
+    const struct device *card;
+    result_refs pairs;
+};
+
+typedef LIST(struct culprit) culprit_list;
+
+/* Each of the pairs, which are between two of the report's cards, goes to one culprit. */
+culprit_list judge_find_culprits(const struct report *report, result_refs pairs);
+void culprits_free(culprit_list *culprits);
+
+/* peers.c */
+enum standing judge_by_like_pairs(const struct result *result, const struct like_pairs *like);
+bool judge_is_slow_pair(const struct result *result, const struct like_pairs *like);
+
+/* baseline.c: a report's cards and pairs, matched to the baseline's. NULL without a baseline. */
+struct review *review_begin(const struct report *report, const struct criteria *criteria);
+void review_end(struct review *review);
+
+/* In these two, `device` is NULL for a test of several. */
+bool review_has_figure(struct review *review, const struct device *device,
+                       const struct result *result);
+bool review_has_regressed(struct review *review, const struct device *device,
+                          const struct result *result);
 
 /* Whether the result was measured, and is worse than --expect allows. */
 bool judge_falls_short(const struct criteria *criteria, const struct result *result);
@@ -103,12 +136,13 @@ void judge_heat(struct report *report, const struct device *device);
 
 /* Rules for tests of several cards. */
 void judge_joint_faults(struct report *report);
-void judge_peers(struct report *report);
+void judge_peers(struct report *report, const struct like_pairs *like);
 void judge_stalls(struct report *report);
 void judge_uplinks(struct report *report);
 
 /* Says of each result what it was judged by, or why it was not. It follows the rules of speed. */
-void judge_coverage(struct report *report, const struct criteria *criteria);
+void judge_coverage(struct report *report, const struct criteria *criteria,
+                    const struct like_pairs *like);
 
 /* Rules for one device. */
 typedef void device_rule(struct report *report, const struct criteria *criteria,

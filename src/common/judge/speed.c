@@ -114,9 +114,8 @@ enum standing judge_by_ceiling(const struct device *device, const struct result 
                : standing;
 }
 
-/* Whether it stands that badly, or worse, by some mark. */
-static bool is_slow(const struct report *report, const struct device *device,
-                    const struct result *result, enum standing standing)
+bool judge_is_slow(const struct report *report, const struct device *device,
+                   const struct result *result, enum standing standing)
 {
     return judge_counts(result) && !judge_excuse(device, result) &&
            (judge_by_ceiling(device, result) >= standing ||
@@ -131,25 +130,11 @@ bool judge_is_busy(const struct report *report, const struct device *device)
 {
     LIST_EACH (const struct result, result, device->results) {
         if (device->busy_percent >= DISTURBED_PERCENT &&
-            (result->stalled_attempts >= 2 || is_slow(report, device, result, STANDING_MISSED)))
+            (result->stalled_attempts >= 2 ||
+             judge_is_slow(report, device, result, STANDING_MISSED)))
             return true;
     }
     return device->busy_percent >= BUSY_PERCENT && report_has_measured(report, device);
-}
-
-bool judge_is_suspect(const struct report *report, const struct criteria *criteria,
-                      const struct device *device, const struct result *result)
-{
-    if (result->sweep || result->numa_node || result->attempts == 0)
-        return false;
-    if (result->attempts < MOST_ATTEMPTS && judge_leads_alone(report, device, result))
-        return true;
-    if (result->attempts > 1)
-        return false;
-    return judge_falls_short(criteria, result) ||
-           (result->stalled_attempts && device->busy_percent < BUSY_PERCENT) ||
-           is_slow(report, device, result, STANDING_DOUBTFUL) ||
-           (!judge_excuse(device, result) && judge_has_regressed(report, criteria, device, result));
 }
 
 void judge_conditions(struct report *report, const struct criteria *criteria,

@@ -3,6 +3,8 @@
 
 #include "base/stats.h"
 
+#include <stdlib.h>
+
 static bool is_disturbed(const struct device *device)
 {
     return !device || device->busy_percent >= DISTURBED_PERCENT;
@@ -34,13 +36,24 @@ static void report_stall(struct report *report, const struct device *device,
                  judge_unit(result), AS_INTEGER(result->stalled_attempts));
 }
 
-static int stalling_pairs(const struct report *report, const struct device *device)
+/* A pair's stall is put down to the card that has more of them. */
+static void judge_pairs(struct report *report)
 {
-    int count = 0;
-    LIST_EACH (const struct result, result, report->results)
-        count += keeps_stalling(result) &&
-                 (str_equal(result->from, device->id) || str_equal(result->to, device->id));
-    return count;
+    result_refs stalling = {0};
+    LIST_EACH (const struct result, result, report->results) {
+        if (keeps_stalling(result) && !is_disturbed(report_device(report, result->from)) &&
+            !is_disturbed(report_device(report, result->to)))
+            *LIST_ADD(stalling) = result; /* NOLINT(bugprone-sizeof-expression) */
+    }
+    culprit_list culprits = judge_find_culprits(report, stalling);
+    LIST_EACH (const struct culprit, culprit, culprits) {
+        LIST_EACH (const struct result *, pair, culprit->pairs)
+            report_stall(report, culprit->card, *pair,
+                         may_be_shared(report_device(report, (*pair)->from)) ||
+                             may_be_shared(report_device(report, (*pair)->to)));
+    }
+    culprits_free(&culprits);
+    free(stalling.at);
 }
 
 void judge_stalls(struct report *report)
@@ -51,12 +64,5 @@ void judge_stalls(struct report *report)
                 report_stall(report, device, result, may_be_shared(device));
         }
     }
-    LIST_EACH (const struct result, result, report->results) {
-        const struct device *from = report_device(report, result->from);
-        const struct device *to = report_device(report, result->to);
-        if (keeps_stalling(result) && !is_disturbed(from) && !is_disturbed(to))
-            report_stall(report,
-                         stalling_pairs(report, to) > stalling_pairs(report, from) ? to : from,
-                         result, may_be_shared(from) || may_be_shared(to));
-    }
+    judge_pairs(report);
 }

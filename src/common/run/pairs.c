@@ -104,14 +104,16 @@ static void measure_both_cards(const struct run *run, struct device *a, struct d
 static void measure_suspects(const struct run *run)
 {
     struct report *report = run->report;
+    bool *suspects = judge_find_suspects(report, &run->plan->criteria, NULL);
     LIST_EACH (struct result, result, report->results) {
-        if (!judge_is_suspect_pair(report, &run->plan->criteria, result))
+        if (!result->from || !suspects[result - report->results.at])
             continue;
         struct result fresh =
             measure_pair(run, test_find(result->test), report_device(report, result->from),
                          report_device(report, result->to), result);
         result_keep_better(result, &fresh);
     }
+    free(suspects);
 }
 
 void run_pairs(const struct run *run)

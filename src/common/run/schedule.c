@@ -86,8 +86,9 @@ static void measure_suspects(const struct run *run)
     struct report *report = run->report;
     LIST_EACH (struct device, device, report->devices) {
         step_list steps = {0};
+        bool *suspects = judge_find_suspects(report, &run->plan->criteria, device);
         LIST_EACH (struct result, result, device->results) {
-            if (judge_is_suspect(report, &run->plan->criteria, device, result))
+            if (suspects[result - device->results.at])
                 *LIST_ADD(steps) = (struct step){
                     .test = test_find(result->test), .bytes = run->plan->bytes, .earlier = result};
         }
@@ -95,6 +96,7 @@ static void measure_suspects(const struct run *run)
             run_observe_busy(run, device, DISTURBED_PERCENT);
             run_steps(run, device, &steps);
         }
+        free(suspects);
         free(steps.at);
     }
 }

@@ -1,0 +1,241 @@
+/*
+ * What each pair of cards is held to. Machines have tiers by design: a bridge on some pairs, two
+ * links on some and one on others, a socket between. A tier takes in many pairs and every card, so
+ * the mark is the lower quartile of the pairs that are like it.
+ *
+ * 128 cards have 16,256 pairs. They are sorted once, and each quartile is then found by bisection.
+ */
+#include "judge/rules.h"
+
+#include "model/pairs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FEWEST_TO_COMPARE = 3 }; /* so more than one pair, which might have a bridge to itself */
+
+struct member {
+    const struct result *result;
+    size_t from, to;           /* the cards' places in the report */
+    size_t from_kind, to_kind; /* the places of the first cards that are like them */
+    size_t nearness;
+};
+
+/* Which of a family's members a pair is compared with. */
+struct selection {
+    size_t nearness;
+    int64_t fabric;
+    bool farther_too; /* a nearer pair is never slower by design */
+    bool any_fabric;
+};
+
+typedef LIST(size_t) rank_list; /* ascending */
+
+struct pool {
+    struct selection selection;
+    LIST(const struct member *) members; /* the slowest first */
+    rank_list *ranks;                    /* for each card, those of its pairs among `members` */
+};
+
+/* Pairs of one test, route and size between like cards. */
+struct family {
+    const struct member *first, *end; /* the slowest first */
+    size_t card_count;
+    LIST(struct pool) pools;
+};
+
+bool judge_counts_pair(const struct report *report, const struct result *result)
+{
+    const struct device *from = report_device(report, result->from);
+    const struct device *to = report_device(report, result->to);
+    return from && to && judge_counts(result) && from->busy_percent < DISTURBED_PERCENT &&
+           to->busy_percent < DISTURBED_PERCENT && !judge_excuse(from, result) &&
+           !judge_excuse(to, result);
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int by_family(const struct member *a, const struct member *b)
+{
+    const int orders[] = {strcmp(a->result->test, b->result->test),
+                          ORDER(a->result->route, b->result->route),
+                          ORDER(a->result->size_bytes, b->result->size_bytes),
+                          ORDER(a->from_kind, b->from_kind), ORDER(a->to_kind, b->to_kind)};
+    int order = 0;
+    for (size_t i = 0; !order && i < COUNT_OF(orders); i++)
+        order = orders[i];
+    return order;
+}
+
+static int by_family_and_figure(const void *one, const void *other)
+{
+    const struct member *a = one, *b = other;
+    int order = by_family(a, b);
+    return order ? order : ORDER(a->result->value, b->result->value);
+}
+
+static bool selects(struct selection selection, const struct member *member)
+{
+    return (selection.any_fabric || member->result->fabric == selection.fabric) &&
+           (selection.farther_too ? member->nearness <= selection.nearness
+                                  : member->nearness == selection.nearness);
+}
+
+/* It is valid until the next is asked for. A family has a few, as a machine has few tiers. */
+static const struct pool *pool_for(struct family *family, const struct member *pair,
+                                   bool farther_too, bool any_fabric)
+{
+    struct selection wanted = {pair->nearness, any_fabric ? 0 : pair->result->fabric, farther_too,
+                               any_fabric};
+    LIST_EACH (const struct pool, pool, family->pools) {
+        if (pool->selection.nearness == wanted.nearness &&
+            pool->selection.fabric == wanted.fabric && pool->selection.farther_too == farther_too &&
+            pool->selection.any_fabric == any_fabric)
+            return pool;
+    }
+    struct pool *pool = LIST_ADD(family->pools);
+    pool->selection = wanted;
+    pool->ranks = heap_zeroed(family->card_count * sizeof *pool->ranks);
+    for (const struct member *member = family->first; member < family->end; member++) {
+        if (!selects(wanted, member))
+            continue;
+        *LIST_ADD(pool->ranks[member->from]) = pool->members.count;
+        *LIST_ADD(pool->ranks[member->to]) = pool->members.count;
+        *LIST_ADD(pool->members) = member; /* NOLINT(bugprone-sizeof-expression) */
+    }
+    return pool;
+}
+
+/* The lower quartile of the pool less those ranks, or 0 if too few are left. */
+static double quartile_without(const struct pool *pool, rank_list left_out)
+{
+    size_t left = pool->members.count - left_out.count;
+    if (left < FEWEST_TO_COMPARE)
+        return 0;
+    size_t place = (left - 1) / 4, low = 0, high = left_out.count;
+    while (low < high) { /* How many of those that are left out come before it. */
+        size_t middle = low + (high - low) / 2;
+        if (left_out.at[middle] - middle <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return pool->members.at[place + low]->result->value;
+}
+
+/* The same without the pair itself, either way. `back` may be NULL. */
+static double quartile_of_others(const struct pool *pool, const struct member *pair,
+                                 const struct member *back)
+{
+    const struct member *const own[] = {back && back < pair ? back : pair,
+                                        back && back < pair ? pair : back};
+    size_t ranks[COUNT_OF(own)];
+    rank_list left_out = {.at = ranks};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        size_t low = 0, high = pool->members.count;
+        if (!own[i] || !selects(pool->selection, own[i]))
+            continue;
+        while (low < high) {
+            size_t middle = low + (high - low) / 2;
+            if (pool->members.at[middle] < own[i])
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        ranks[left_out.count++] = low;
+    }
+    return quartile_without(pool, left_out);
+}
+
+/* One bad card slows all its pairs, so each of the two cards is left out in turn. */
+static double usual_rate(struct family *family, const struct member *pair,
+                         const struct member *back, bool any_fabric)
+{
+    double usual = 0;
+    for (int farther_too = 0; usual == 0 && farther_too < 2; farther_too++) {
+        const struct pool *pool = pool_for(family, pair, farther_too, any_fabric);
+        double without_from = quartile_without(pool, pool->ranks[pair->from]);
+        double without_to = quartile_without(pool, pool->ranks[pair->to]);
+        usual = quartile_of_others(pool, pair, back);
+        usual = GREATER(usual, GREATER(without_from, without_to));
+    }
+    return usual;
+}
+
+/* Among three cards, one bad card has most of the pairs, and so sets what is usual. */
+static bool are_apart(struct family *family, const struct member *pair)
+{
+    const struct pool *pool = pool_for(family, pair, true, true);
+    return quartile_without(pool, pool->ranks[pair->from]) > 0 &&
+           quartile_without(pool, pool->ranks[pair->to]) > 0;
+}
+
+/* `grid` has room for every ordered pair of cards, and is left empty as it was found. */
+static void compare_family(const struct report *report, struct family *family,
+                           const struct member **grid, struct like_pairs *like)
+{
+    size_t cards = family->card_count;
+    for (const struct member *pair = family->first; pair < family->end; pair++)
+        grid[pair->from * cards + pair->to] = pair;
+    for (const struct member *pair = family->first; pair < family->end; pair++) {
+        const struct member *back = grid[pair->to * cards + pair->from];
+        struct like_pairs *own = &like[pair->result - report->results.at];
+        own->on_own_fabric = usual_rate(family, pair, back, false);
+        own->on_any_fabric = usual_rate(family, pair, back, true);
+        own->are_apart = are_apart(family, pair);
+    }
+    for (const struct member *pair = family->first; pair < family->end; pair++)
+        grid[pair->from * cards + pair->to] = NULL;
+
+    LIST_EACH (struct pool, pool, family->pools) {
+        for (size_t card = 0; card < cards; card++)
+            free(pool->ranks[card].at);
+        free(pool->ranks);
+        free(pool->members.at);
+    }
+    free(family->pools.at);
+}
+
+typedef LIST(struct member) member_list;
+
+static member_list list_members(const struct report *report)
+{
+    const struct device *cards = report->devices.at;
+    size_t *kinds = heap_zeroed(report->devices.count * sizeof *kinds);
+    member_list members = {0};
+    for (size_t i = 0; i < report->devices.count; i++) {
+        while (kinds[i] < i && !cards_are_alike(&cards[kinds[i]], &cards[i]))
+            kinds[i]++;
+    }
+    LIST_EACH (const struct result, result, report->results) {
+        if (!judge_counts_pair(report, result))
+            continue;
+        size_t from = (size_t)(report_device(report, result->from) - cards);
+        size_t to = (size_t)(report_device(report, result->to) - cards);
+        *LIST_ADD(members) = (struct member){
+            result, from, to, kinds[from], kinds[to], cards_nearness(&cards[from], &cards[to])};
+    }
+    free(kinds);
+    return members;
+}
+
+struct like_pairs *judge_find_like_pairs(const struct report *report)
+{
+    size_t cards = report->devices.count;
+    struct like_pairs *like = heap_zeroed(report->results.count * sizeof *like);
+    member_list members = list_members(report);
+    if (members.count == 0)
+        return like;
+
+    const struct member **grid = heap_zeroed(cards * cards * sizeof(const struct member *));
+    qsort(members.at, members.count, sizeof *members.at, by_family_and_figure);
+    for (size_t first = 0, end = 1; first < members.count; first = end++) {
+        while (end < members.count && by_family(&members.at[first], &members.at[end]) == 0)
+            end++;
+        compare_family(report, &(struct family){members.at + first, members.at + end, cards}, grid,
+                       like);
+    }
+    free(grid);
+    free(members.at);
+    return like;
+}
