@@ -186,6 +186,8 @@ class Lab:
         )
 
     def run(self, *arguments, **options):
+        for mark in self.folder.glob("fake.log.opened*"):
+            mark.unlink()
         with self.start(*arguments, **options) as process:
             try:
                 stdout, stderr = process.communicate(timeout=120)

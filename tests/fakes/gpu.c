@@ -138,6 +138,20 @@ int gpu_enter(const char *call, int device)
 
 static void multiply(struct fake_stream_head *head, const struct fake_product *product);
 
+/* An earlier worker of this run may have had the card. The tests remove these files before each. */
+static bool was_opened_elsewhere(int device)
+{
+    char path[512];
+    if (!getenv("FAKE_LOG"))
+        return false;
+    snprintf(path, sizeof path, "%s.opened.%s%d", getenv("FAKE_LOG"), FAKE_PREFIX, device);
+    bool was = remove(path) == 0;
+    FILE *mark = fopen(path, "w");
+    fake_require(mark, "FAKE_LOG is in a folder");
+    fclose(mark);
+    return was;
+}
+
 struct stream *gpu_stream_create(int device)
 {
     struct card *card = &cards[device];
@@ -145,7 +159,7 @@ struct stream *gpu_stream_create(int device)
     for (; stream->exists; stream++)
         fake_require(stream + 1 < card->streams + STREAMS, "streams are destroyed");
     *stream = (struct stream){.head_for_blas = {multiply}, .device = device, .exists = true};
-    card->streams_made++;
+    card->streams_made += card->streams_made == 0 && was_opened_elsewhere(device) ? 3 : 1;
     card->opened = pace_now();
     card->duplex = setting_number("DUPLEX", device, 0.9);
     card->noise = setting_number("NOISE", device, 0);
@@ -363,7 +377,8 @@ static void apply_product(int device, const struct effect *effect)
 static void apply(int device, const struct effect *effect)
 {
     const char *mishap = effect->mishap ? effect->mishap : "";
-    if (strcmp(mishap, "hang") == 0)
+    if (strcmp(mishap, "hang") == 0 || (is_kind("d2d", effect) && cards[device].streams_made <= 2 &&
+                                        setting_number("HANGS_AT_FIRST", device, 0)))
         fake_hang();
     if (strcmp(mishap, "drop") == 0 || (is_kind(setting_text("DROP", device, ""), effect) &&
                                         cards[device].droppable_batches++ > 0))

@@ -9,6 +9,7 @@
  *   NOISE, SEED          each batch's time is off by up to that share
  *   STALL KIND           one batch in STALL_EVERY of this kind takes 100 times as long
  *   STALLS_AT_FIRST      but only until the card is opened a second time
+ *   HANGS_AT_FIRST       until then, too, a copy within the card hangs
  *   CLOCK                what the events count for one second
  *   SPOIL "KIND OFFSET"  flips a bit that work of this kind writes
  *   DROP KIND            work of this kind stops moving data after its first batch
