@@ -208,6 +208,7 @@ def test_nvml_crashing_under_load_costs_no_measurement(lab):
 def test_an_interrupt_keeps_what_was_finished_and_does_not_pass(lab, name):
     number = getattr(signal, f"SIG{name}")
     lab.cuda(2, fault="cuMemcpyDtoDAsync_v2 hang")
+    lab.env["FAKE_CPUS"] = "2"
     default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731
     process = lab.start("--json", "--output", "r.json", "--expect", "count=2", preexec_fn=default)
     wait_until(lab.hung)
@@ -219,7 +220,7 @@ def test_an_interrupt_keeps_what_was_finished_and_does_not_pass(lab, name):
     assert report == json.loads((lab.folder / "r.json").read_text())
     assert (report["verdict"], report["interrupted"]) == ("untested", True)
     statuses = [r["status"] for device in report["devices"] for r in device["results"]]
-    assert statuses == 5 * ["ok"] + 15 * ["skipped"]
+    assert statuses == 2 * (5 * ["ok"] + 5 * ["skipped"])
 
 
 def test_a_killed_parent_takes_its_worker_with_it(lab):

@@ -61,13 +61,14 @@ def test_every_type_gives_the_cards_figure_with_no_check_timed(lab):
         (dict(gemm_rate=0.02, free=16 * MIB), [256]),
         (dict(count=2, gemm_rate=0.02, free=[16 * MIB, 32 * MIB]), [256, 512]),
         (dict(count=2, gemm_rate=[0.0006, 0.0005]), [256, 256]),
-        (dict(count=2, gemm_rate=[0.0005, 0.0006]), [128, 128]),
+        (dict(count=2, gemm_rate=[0.0005, 0.0006]), [256, 256]),
         (dict(count=2, gemm_rate=[0.0006, 0.00005]), [256, 128]),
         (dict(count=2, gemm_rate=[0.0005, 0.0006], attribute_16=[4, 5]), [128, 256]),
     ],
 )
 def test_the_size_goes_by_time_and_memory_and_like_cards_share_it(lab, settings, sizes):
     cuda(lab, **settings)
+    lab.env["FAKE_CPUS"] = "2"
     devices = lab.report("--test", "gemm_fp64")["devices"]
     assert [device["results"][0]["matrix_size"] for device in devices] == sizes
 

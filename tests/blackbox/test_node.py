@@ -30,7 +30,7 @@ def with_status(results, status):
     return [pair for pair, result in results.items() if result["status"] == status]
 
 
-def test_a_full_run_of_eight_cards_opens_each_once_and_measures_every_pair(lab):
+def test_a_full_run_of_eight_cards_opens_each_twice_at_most_and_measures_every_pair(lab):
     eight_cards(lab, most_peers=1)
     report = lab.report("--full", "--size", "1M")
     assert (report["verdict"], report.found) == ("pass", [])
@@ -41,7 +41,7 @@ def test_a_full_run_of_eight_cards_opens_each_once_and_measures_every_pair(lab):
         assert [r["value"] for r in results.values()] == approx([rate] * 56, rel=0.01)
         assert {(r["route"], r["verified"]) for r in results.values()} == {("direct", True)}
     assert together(report, "all_h2d") == (approx(200, rel=0.01), approx([25] * 8, rel=0.01))
-    assert len(lab.log("context on")) == 8
+    assert max(map(lab.log().count, lab.log("context on"))) <= 2
 
 
 @pytest.mark.parametrize("runtime", ["rocm5", "rocm6", "dtk"])

@@ -82,6 +82,7 @@ static struct task lay_out_task(const struct job_order *order, unsigned index, s
                          .stream = one_card ? index : 0,
                          .bytes = bytes,
                          .budget = order->budget,
+                         .matrix_size = order->matrix_size,
                          .seed = gpu_seed(gpu)};
 }
 

@@ -12,7 +12,8 @@ struct job_order {
     struct gpu *gpus[MOST_TASKS]; /* as many as the test's scope takes */
     unsigned gpu_count;
     size_t bytes;  /* 0: the test's default */
-    size_t budget; /* as struct task has it */
+    size_t budget; /* these two as struct task has them */
+    unsigned matrix_size;
     struct numa_node node;
     struct gpu *peer; /* for a test of one card, takes the host's part; or NULL */
 

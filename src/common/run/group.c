@@ -12,11 +12,6 @@
 static const double stall_share = 0.25;
 enum { SAMPLES_AFTER_STALL = 12 };
 
-struct watch {
-    const struct run *run;
-    device_group devices;
-};
-
 char *device_exclusion(const struct device *device)
 {
     if (device_has_failed(device))
@@ -68,26 +63,9 @@ char *group_make_ready(const struct run *run, device_group devices)
 
 static void watch_load(void *listener, enum limit limit)
 {
-    const struct watch *watch = listener;
-    LIST_EACH (struct device *, device, watch->devices)
-        run_observe_load(watch->run, *device, limit);
-}
-
-enum status group_call(const struct run *run, device_group devices, struct request request,
-                       void *reply, struct fault *fault)
-{
-    struct worker *worker = &run_session_of(run, devices.at[0])->worker;
-    LIST_EACH (struct device *, device, devices)
-        *LIST_ADD(request.job.ordinals) = device_ordinal(*device);
-
-    struct watch watch = {.run = run, .devices = devices};
-    worker->on_working = run->plan->unobserved ? NULL : watch_load;
-    worker->listener = &watch;
-    enum status status = worker_call(worker, request, reply, fault);
-    worker->on_working = NULL;
-    worker->listener = NULL;
-    free(request.job.ordinals.at);
-    return status;
+    const struct measurement *measurement = listener;
+    LIST_EACH (struct device *, device, measurement->devices)
+        run_observe_load(measurement->run, *device, limit);
 }
 
 /* A BLAS aborts when it lacks a card's kernels, and may take minutes to compile some. */
@@ -111,36 +89,48 @@ static bool has_stall(const struct device *device, const struct test *test,
            stall_share * stats_quantile(samples, result->samples.count, 1);
 }
 
-enum status group_measure(const struct run *run, device_group devices, const struct step *step,
-                          struct result *result)
+/* The caller frees request.job.ordinals, and takes the listener away. */
+static struct exchange exchange_for(struct measurement *measurement)
 {
-    struct request request = {
-        .verb = VERB_SAMPLE,
-        .job = {.test = step->test->id, .bytes = (int64_t)step->bytes, .brief = step->brief}};
+    const struct step *step = measurement->step;
+    struct worker *worker =
+        &run_session_serving(measurement->run, measurement->devices.at[0])->worker;
+    struct job_request job = {.test = step->test->id,
+                              .bytes = (int64_t)step->bytes,
+                              .matrix_size = step->matrix_size,
+                              .brief = step->brief};
     if (step->earlier && step->earlier->stalled_attempts)
-        request.job.least_samples = SAMPLES_AFTER_STALL;
+        job.least_samples = SAMPLES_AFTER_STALL;
     if (step->node)
-        request.job.node = *step->node;
-    const struct series *clock = &run_history_of(run, devices.at[0])->under_load[SENSOR_CORE_CLOCK];
-    struct series earlier = *clock;
-    enum status status = group_call(run, devices, request, result, &result->fault);
-    if (devices.count == 1 && clock->count > earlier.count)
-        result->core_clock_mhz =
-            (clock->sum - earlier.sum) / (double)(clock->count - earlier.count);
+        job.node = *step->node;
+    LIST_EACH (struct device *, device, measurement->devices)
+        *LIST_ADD(job.ordinals) = device_ordinal(*device);
+    worker->on_working = measurement->run->plan->unobserved ? NULL : watch_load;
+    worker->listener = measurement;
+    return (struct exchange){.worker = worker,
+                             .request = {.verb = VERB_SAMPLE, .job = job},
+                             .reply = measurement->result,
+                             .fault = &measurement->result->fault};
+}
 
+static enum status take_answer(const struct measurement *measurement, enum status status)
+{
+    const struct step *step = measurement->step;
+    struct device *first = measurement->devices.at[0];
+    struct result *result = measurement->result;
     if (status == STATUS_OK) {
         result->attempts = 1;
         result->asked_bytes =
             step->test->bytes && !step->test->fixed_size && !step->sweep ? (int64_t)step->bytes : 0;
-        result->stalled_attempts = has_stall(devices.at[0], step->test, result);
+        result->stalled_attempts = has_stall(first, step->test, result);
     } else if (status == STATUS_UNSUPPORTED || status == STATUS_INTERRUPTED) {
         result->reason = os_console_interrupted() ? str_copy(SAVED("interrupted"))
                                                   : fault_describe(&result->fault);
         record_clear(&fault_record, &result->fault);
-    } else if (fault_is_librarys(devices.at[0], step->test, &result->fault)) {
+    } else if (fault_is_librarys(first, step->test, &result->fault)) {
         result->reason = fault_describe(&result->fault);
         /* If it was the card after all, opening it again shows that. */
-        char *obstacle = run_make_ready(run, devices.at[0]);
+        char *obstacle = run_make_ready(measurement->run, first);
         status = obstacle ? status : STATUS_UNSUPPORTED;
         free(obstacle);
     } else {
@@ -148,9 +138,47 @@ enum status group_measure(const struct run *run, device_group devices, const str
         result->reason = fault_describe(&result->fault);
         /* Wrong data from a peer leaves the contexts sound, and they are slow to open again. */
         if (status != STATUS_CORRUPT || step->test->scope != SCOPE_PAIR)
-            worker_stop(&run_session_of(run, devices.at[0])->worker, false);
+            worker_stop(&run_session_serving(measurement->run, first)->worker, false);
     }
     return status;
+}
+
+static const struct series *core_clock(const struct measurement *measurement)
+{
+    return &run_history_of(measurement->run, measurement->devices.at[0])
+                ->under_load[SENSOR_CORE_CLOCK];
+}
+
+void groups_measure(measurement_list measurements)
+{
+    exchange_list exchanges = {0};
+    LIST(struct series) clocks = {0};
+    LIST_EACH (struct measurement, measurement, measurements) {
+        *LIST_ADD(exchanges) = exchange_for(measurement);
+        *LIST_ADD(clocks) = *core_clock(measurement);
+    }
+    worker_call_all(exchanges);
+    for (size_t i = 0; i < exchanges.count; i++) {
+        struct measurement *measurement = &measurements.at[i];
+        const struct series *before = &clocks.at[i], *after = core_clock(measurement);
+        exchanges.at[i].worker->on_working = NULL;
+        exchanges.at[i].worker->listener = NULL;
+        free(exchanges.at[i].request.job.ordinals.at);
+        if (measurement->devices.count == 1 && after->count > before->count)
+            measurement->result->core_clock_mhz =
+                (after->sum - before->sum) / (double)(after->count - before->count);
+        measurement->status = take_answer(measurement, exchanges.at[i].status);
+    }
+    free(clocks.at);
+    free(exchanges.at);
+}
+
+enum status group_measure(const struct run *run, device_group devices, const struct step *step,
+                          struct result *result)
+{
+    struct measurement only = {.run = run, .devices = devices, .step = step, .result = result};
+    groups_measure((measurement_list){.at = &only, .count = 1});
+    return only.status;
 }
 
 void result_keep_better(struct result *earlier, struct result *fresh)
@@ -159,6 +187,11 @@ void result_keep_better(struct result *earlier, struct result *fresh)
     int64_t stalled_attempts = earlier->stalled_attempts + fresh->stalled_attempts;
     const struct test *test = test_find(fresh->test);
     double second_best = earlier->second_best;
+    if (fresh->status == RESULT_OK && fresh->matrix_size > earlier->matrix_size) {
+        record_clear(&result_record, earlier); /* It was no attempt at this size. */
+        *earlier = *fresh;
+        return;
+    }
     if (fresh->status == RESULT_FAILED ||
         (fresh->status == RESULT_OK && test_prefers(test, fresh->value, earlier->value))) {
         second_best = fresh->status == RESULT_OK ? earlier->value : 0;

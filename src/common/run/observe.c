@@ -237,18 +237,24 @@ static int64_t read_busy(const struct run *run, const struct device *device)
     return percent;
 }
 
-void run_observe_busy(const struct run *run, struct device *device, int percent)
+void run_observe_busy(const struct run *run, device_group devices, int percent)
 {
-    struct backend_session *session = run_session_of(run, device);
-    device->busy_percent = read_busy(run, device);
-    /* RDNA3 and later read as fully busy for as long as a process that had two streams lives. */
-    if (device->busy_percent >= percent && device->vendor == VENDOR_AMD && session->opened.count)
-        session_stop(session);
-
     double deadline = os_clock_now() + settling_time;
-    while (device->busy_percent >= percent && os_clock_now() < deadline &&
-           !os_console_interrupted()) {
-        os_clock_sleep(settling_step);
+    LIST_EACH (struct device *, each, devices) {
+        struct device *device = *each;
+        struct backend_session *session = run_session_of(run, device);
         device->busy_percent = read_busy(run, device);
+        /* RDNA3 and later read as fully busy for as long as a process that had two streams lives.
+         */
+        if (device->busy_percent >= percent && device->vendor == VENDOR_AMD &&
+            session->opened.count) {
+            session_stop(session);
+            deadline = os_clock_now() + settling_time;
+        }
+        while (device->busy_percent >= percent && os_clock_now() < deadline &&
+               !os_console_interrupted()) {
+            os_clock_sleep(settling_step);
+            device->busy_percent = read_busy(run, device);
+        }
     }
 }

@@ -1,4 +1,7 @@
-/* Making a device ready for tests: a context in the worker that is alive now, and kernels. */
+/*
+ * Making devices ready for tests: a context in the worker that is alive now, and kernels. Each
+ * device has a series of requests, which those of several workers go through side by side.
+ */
 #include "run/session.h"
 
 #include "base/language.h"
@@ -10,18 +13,30 @@ struct preparation {
     const struct run *run;
     struct backend_session *session;
     struct device *device;
+    bool is_over, wants_kernels;
     str_list sources; /* of kernels, in the order to try */
+    size_t passed_over;
+    char *cpus; /* these two as struct open_request has them */
+    str_list libraries;
+
+    bool follows_on; /* `verb` goes on from the last request, rather than being chosen afresh */
+    enum verb verb;
+    struct fault fault;
+    struct open_reply opened;
+    struct build_reply built;
 };
+
+typedef LIST(struct preparation) preparation_list;
 
 bool run_is_open(const struct run *run, const struct device *device)
 {
-    const struct backend_session *session = run_session_of(run, device);
+    const struct backend_session *session = run_session_serving(run, device);
     return session->worker.process && str_list_has(&session->opened, device->id);
 }
 
-static struct request request_for(const struct device *device, enum verb verb)
+static const char *target_of(const struct device *device)
 {
-    return (struct request){.verb = verb, .ordinal = device_ordinal(device)};
+    return property_string(device->properties, PROP_TARGET);
 }
 
 /* Where `doctor` would find the backend's BLAS, should the loader not. */
@@ -41,29 +56,6 @@ static void find_libraries(const struct preparation *preparation, str_list *path
     }
 }
 
-static enum status open_device(struct preparation *preparation)
-{
-    struct device *device = preparation->device;
-    TRY(session_resume(preparation->session, device));
-
-    const struct plan *plan = preparation->run->plan;
-    char *cpus = plan->keep_cpus ? NULL : inspect_near_cpus(plan->root, device);
-    struct open_reply reply = {0};
-    struct request request = request_for(device, VERB_OPEN);
-    request.open = (struct open_request){
-        .pci = device->pci, .properties = device->properties, .method = plan->method, .cpus = cpus};
-    find_libraries(preparation, &request.open.libraries);
-    enum status status = session_call(preparation->session, device, request, &reply);
-    str_list_free(&request.open.libraries);
-    /* ROCm pins memory on the card's node wherever its caller runs. */
-    if (status == STATUS_OK && device->vendor != VENDOR_AMD)
-        device->numa_remote = cpus && !reply.is_near;
-    if (status == STATUS_OK)
-        str_list_add(&preparation->session->opened, "%s", device->id);
-    free(cpus);
-    return status;
-}
-
 static void add_sources(str_list *list, const char *const *sources)
 {
     for (; sources && *sources; sources++)
@@ -74,11 +66,8 @@ static void add_sources(str_list *list, const char *const *sources)
 static void order_sources(struct preparation *preparation)
 {
     const struct backend *backend = preparation->session->backend;
-    const char *target = property_string(preparation->device->properties, PROP_TARGET);
-    str_list_free(&preparation->sources);
     LIST_EACH (const struct device, other, preparation->run->report->devices) {
-        if (other == preparation->device ||
-            str_equal(property_string(other->properties, PROP_TARGET), target))
+        if (str_equal(target_of(other), target_of(preparation->device)))
             add_sources(&preparation->sources, (const char *const[]){other->kernels, NULL});
     }
     if (preparation->run->plan->command == COMMAND_DOCTOR)
@@ -86,9 +75,108 @@ static void order_sources(struct preparation *preparation)
     add_sources(&preparation->sources, backend->kernel_sources);
 }
 
-static void pass_over(struct preparation *preparation, const char *source,
-                      const struct fault *fault)
+static const char *source_in_turn(const struct preparation *preparation)
 {
+    return preparation->sources.at[preparation->passed_over];
+}
+
+static const char *known_image(const struct preparation *preparation)
+{
+    LIST_EACH (const struct kernel_image, image, *preparation->run->images) {
+        if (image->backend == preparation->session->backend &&
+            str_equal(image->source, source_in_turn(preparation)) &&
+            str_equal(image->target, target_of(preparation->device)))
+            return image->hex;
+    }
+    return NULL;
+}
+
+/* Of each kind of card, the first compiles, and the others take what it made. */
+static bool awaits_like_card(preparation_list all, const struct preparation *preparation)
+{
+    for (const struct preparation *other = all.at; other < preparation; other++) {
+        if (!other->is_over && other->wants_kernels &&
+            other->session->backend == preparation->session->backend &&
+            str_equal(target_of(other->device), target_of(preparation->device)))
+            return true;
+    }
+    return false;
+}
+
+/* False if it has nothing to ask now. */
+static bool choose_verb(preparation_list all, struct preparation *preparation)
+{
+    struct device *device = preparation->device;
+    preparation->is_over |= os_console_interrupted() || preparation->session->lost;
+    if (preparation->is_over || preparation->follows_on)
+        return !preparation->is_over;
+    if (!run_is_open(preparation->run, device)) {
+        preparation->verb = preparation->session->worker.process ? VERB_OPEN : VERB_LOAD;
+        return true;
+    }
+    preparation->is_over = !preparation->wants_kernels;
+    if (preparation->is_over || awaits_like_card(all, preparation))
+        return false;
+    if (preparation->sources.count == 0) {
+        order_sources(preparation);
+        str_replace(&device->kernels, NULL);
+    }
+    preparation->verb = VERB_BUILD;
+    return true;
+}
+
+static struct exchange exchange_for(struct preparation *preparation)
+{
+    const struct plan *plan = preparation->run->plan;
+    const struct device *device = preparation->device;
+    struct backend_session *session = preparation->session;
+    struct exchange exchange = {
+        .worker = &session->worker,
+        .request = {.verb = preparation->verb, .ordinal = device_ordinal(device)},
+        .fault = &preparation->fault};
+
+    if (preparation->verb == VERB_LOAD) {
+        str_list_free(&session->opened);
+        exchange.request.backend = session->backend->name;
+        exchange.request.present = session->present;
+    } else if (preparation->verb == VERB_OPEN) {
+        exchange.request.open = (struct open_request){.pci = device->pci,
+                                                      .properties = device->properties,
+                                                      .method = plan->method,
+                                                      .cpus = preparation->cpus,
+                                                      .libraries = preparation->libraries};
+        exchange.reply = &preparation->opened;
+    } else if (preparation->verb == VERB_BUILD) {
+        const struct tool *tool =
+            report_tool(preparation->run->report, source_in_turn(preparation));
+        exchange.request.image = known_image(preparation);
+        exchange.request.build = (struct kernel_order){.source = source_in_turn(preparation),
+                                                       .target = target_of(device),
+                                                       .compiler = tool ? tool->path : NULL};
+        exchange.reply = &preparation->built;
+    }
+    return exchange;
+}
+
+static void take_opening(struct preparation *preparation, enum status status)
+{
+    struct device *device = preparation->device;
+    if (status != STATUS_OK) {
+        preparation->session->lost = preparation->verb != VERB_OPEN;
+        session_blame(preparation->session, device, &preparation->fault);
+        preparation->is_over = true;
+    } else if (preparation->verb == VERB_OPEN) {
+        /* ROCm pins memory on the card's node wherever its caller runs. */
+        if (device->vendor != VENDOR_AMD)
+            device->numa_remote = preparation->cpus && !preparation->opened.is_near;
+        str_list_add(&preparation->session->opened, "%s", device->id);
+    }
+}
+
+static void pass_over(struct preparation *preparation)
+{
+    const struct fault *fault = &preparation->fault;
+    const char *source = source_in_turn(preparation);
     char *why = fault_describe(fault);
     if (fault->kind != STATUS_INTERRUPTED)
         str_list_add(&preparation->device->kernels_tried, "%s: %s", source, why);
@@ -98,110 +186,155 @@ static void pass_over(struct preparation *preparation, const char *source,
         fault->kind != STATUS_HOST_LIMIT && !preparation->device->compiler_failure)
         preparation->device->compiler_failure = str_format("%s: %s", source, why);
     free(why);
-}
-
-static const char *known_image(const struct preparation *preparation, const char *source)
-{
-    const char *target = property_string(preparation->device->properties, PROP_TARGET);
-    LIST_EACH (const struct kernel_image, image, *preparation->run->images) {
-        if (image->backend == preparation->session->backend && str_equal(image->source, source) &&
-            str_equal(image->target, target))
-            return image->hex;
-    }
-    return NULL;
+    preparation->passed_over++;
 }
 
 /*
- * UNSUPPORTED if the next source should be tried: the compiler failed or crashed, or the driver
- * refused the image. Any other failure is the device's fault.
+ * The next source is tried if the compiler failed or crashed, or the driver refused the image. Any
+ * other failure is the device's fault. Whatever becomes of the kernels, copies can be tested.
  */
-static enum status try_kernel_source(struct preparation *preparation, const char *name)
+static void take_kernels(struct preparation *preparation, enum status status)
 {
     struct device *device = preparation->device;
-    struct worker *worker = &preparation->session->worker;
-    struct fault fault = {0};
-    const struct tool *tool = report_tool(preparation->run->report, name);
-    struct build_reply built = {0};
-    struct request build = {.verb = VERB_BUILD,
-                            .image = known_image(preparation, name),
-                            .build = {.source = name,
-                                      .target = property_string(device->properties, PROP_TARGET),
-                                      .compiler = tool ? tool->path : NULL}};
+    bool tries_next = status == STATUS_UNSUPPORTED ||
+                      (preparation->verb == VERB_BUILD && status != STATUS_HOST_LIMIT);
+    if (preparation->built.image)
+        *LIST_ADD(*preparation->run->images) = (struct kernel_image){
+            preparation->session->backend, str_copy(source_in_turn(preparation)),
+            str_copy(target_of(device)), preparation->built.image};
+    preparation->built.image = NULL;
 
-    enum status status = worker_call(worker, build, &built, &fault);
-    if (built.image)
-        *LIST_ADD(*preparation->run->images) =
-            (struct kernel_image){preparation->session->backend, str_copy(name),
-                                  str_copy(build.build.target), built.image};
-    if (status == STATUS_OK)
-        status = worker_call(worker, request_for(device, VERB_KERNELS), NULL, &fault);
-    else if (status != STATUS_HOST_LIMIT)
-        status = STATUS_UNSUPPORTED;
-    if (status == STATUS_OK)
-        status = worker_call(worker, request_for(device, VERB_PROVE), NULL, &fault);
-
-    if (status == STATUS_OK)
-        device->kernels = str_copy(name);
-    else
-        pass_over(preparation, name, &fault);
-    if (status != STATUS_OK && status != STATUS_UNSUPPORTED)
-        session_blame(preparation->session, device, &fault);
-    record_clear(&fault_record, &fault);
-    return status;
-}
-
-/* Whatever becomes of the kernels, copies can be tested. This fails only if the device is lost. */
-static enum status load_kernels(struct preparation *preparation)
-{
-    enum status status = STATUS_UNSUPPORTED;
-    order_sources(preparation);
-    str_replace(&preparation->device->kernels, NULL);
-    run_progress(preparation->run, preparation->device->id, SAVED("loading kernels"));
-
-    for (size_t i = 0; status == STATUS_UNSUPPORTED && i < preparation->sources.count; i++) {
-        if (!run_is_open(preparation->run, preparation->device))
-            TRY(open_device(preparation));
-        status = try_kernel_source(preparation, preparation->sources.at[i]);
-        if (os_console_interrupted())
-            return STATUS_INTERRUPTED;
+    if (status == STATUS_OK && preparation->verb == VERB_PROVE) {
+        device->kernels = str_copy(source_in_turn(preparation));
+        preparation->wants_kernels = false;
+    } else if (status != STATUS_OK) {
+        pass_over(preparation);
+        if (!tries_next)
+            session_blame(preparation->session, device, &preparation->fault);
+        bool has_next = preparation->passed_over < preparation->sources.count;
+        preparation->wants_kernels = tries_next && has_next;
+        device->kernels_unavailable = tries_next && !has_next && !os_console_interrupted();
     }
-    preparation->device->kernels_unavailable = status == STATUS_UNSUPPORTED;
-    return STATUS_OK;
 }
 
-static enum status make_ready(struct preparation *preparation)
+static void take_answer(struct preparation *preparation, enum status status)
+{
+    static const struct {
+        void (*take)(struct preparation *preparation, enum status status);
+        bool goes_on;
+        enum verb next;
+    } verbs[] = {
+        [VERB_LOAD] = {take_opening, true, VERB_COUNT},
+        [VERB_COUNT] = {take_opening},
+        [VERB_OPEN] = {take_opening},
+        [VERB_BUILD] = {take_kernels, true, VERB_KERNELS},
+        [VERB_KERNELS] = {take_kernels, true, VERB_PROVE},
+        [VERB_PROVE] = {take_kernels},
+    };
+    verbs[preparation->verb].take(preparation, status);
+    record_clear(&fault_record, &preparation->fault);
+    preparation->follows_on = status == STATUS_OK && verbs[preparation->verb].goes_on;
+    preparation->verb = verbs[preparation->verb].next;
+}
+
+/* False if none had anything left to ask. */
+static bool take_round(preparation_list all)
+{
+    exchange_list exchanges = {0};
+    LIST(struct preparation *) asking = {0};
+    LIST_EACH (struct preparation, preparation, all) {
+        if (!choose_verb(all, preparation))
+            continue;
+        *LIST_ADD(asking) = preparation; /* NOLINT(bugprone-sizeof-expression) */
+        *LIST_ADD(exchanges) = exchange_for(preparation);
+    }
+    worker_call_all(exchanges);
+    for (size_t i = 0; i < asking.count; i++)
+        take_answer(asking.at[i], exchanges.at[i].status);
+    free(exchanges.at);
+    free(asking.at);
+    return asking.count > 0;
+}
+
+static struct preparation begin(const struct run *run, struct device *device)
+{
+    bool kernels_failed = !device->kernels && device->kernels_tried.count > 0;
+    struct preparation preparation = {.run = run,
+                                      .session = run_session_serving(run, device),
+                                      .device = device,
+                                      /* Without a name, it could not even be described. */
+                                      .is_over = !device->name || run_is_open(run, device) ||
+                                                 os_console_interrupted()};
+    if (preparation.is_over)
+        return preparation;
+    preparation.wants_kernels = !kernels_failed && !run->plan->skip_kernels;
+    preparation.cpus = run->plan->keep_cpus ? NULL : inspect_near_cpus(run->plan->root, device);
+    find_libraries(&preparation, &preparation.libraries);
+    if (preparation.wants_kernels)
+        run_progress(run, device->id, SAVED("loading kernels"));
+    return preparation;
+}
+
+static char *finish(struct preparation *preparation)
 {
     const struct device *device = preparation->device;
-    bool kernels_failed = !device->kernels && device->kernels_tried.count > 0;
-    if (!run_is_open(preparation->run, device) && !kernels_failed &&
-        !preparation->run->plan->skip_kernels)
-        TRY(load_kernels(preparation));
-    return run_is_open(preparation->run, device) ? STATUS_OK : open_device(preparation);
-}
-
-char *run_make_ready(const struct run *run, struct device *device)
-{
-    struct preparation preparation = {
-        .run = run, .session = run_session_of(run, device), .device = device};
-    /* Without a name, it could not even be described. */
-    bool ready = device->name && !os_console_interrupted() && make_ready(&preparation) == STATUS_OK;
-    str_list_free(&preparation.sources);
+    str_list_free(&preparation->sources);
+    str_list_free(&preparation->libraries);
+    free(preparation->cpus);
     if (os_console_interrupted())
         return str_copy(SAVED("interrupted"));
-    if (ready)
+    if (run_is_open(preparation->run, device))
         return NULL;
     return device->faults.count ? fault_describe(&device->faults.at[device->faults.count - 1])
                                 : str_copy(SAVED("the runtime would not start again"));
 }
 
+void run_make_all_ready(const struct run *run, device_group devices, char **obstacles)
+{
+    preparation_list all = {0};
+    LIST_EACH (struct device *, device, devices)
+        *LIST_ADD(all) = begin(run, *device);
+    while (take_round(all))
+        continue;
+    for (size_t i = 0; i < all.count; i++)
+        obstacles[i] = finish(&all.at[i]);
+    free(all.at);
+}
+
+char *run_make_ready(const struct run *run, struct device *device)
+{
+    char *obstacle = NULL;
+    run_make_all_ready(run, (device_group){.at = &device, .count = 1}, &obstacle);
+    return obstacle;
+}
+
+void run_tell_all(const struct run *run, device_group devices, enum verb verb)
+{
+    struct fault *faults = heap_zeroed(devices.count * sizeof *faults);
+    exchange_list exchanges = {0};
+    for (size_t i = 0; i < devices.count; i++) {
+        if (run_is_open(run, devices.at[i]))
+            *LIST_ADD(exchanges) = (struct exchange){
+                .worker = &run_session_serving(run, devices.at[i])->worker,
+                .request = {.verb = verb, .ordinal = device_ordinal(devices.at[i])},
+                .fault = &faults[i]};
+    }
+    worker_call_all(exchanges);
+    LIST_EACH (const struct exchange, exchange, exchanges) {
+        struct device *device = devices.at[exchange->fault - faults];
+        struct backend_session *session = run_session_serving(run, device);
+        if (exchange->status != STATUS_OK)
+            session_blame(session, device, exchange->fault);
+        LIST_EACH (char *, id, session->opened) {
+            if (verb == VERB_CLOSE && str_equal(*id, device->id))
+                str_replace(id, NULL);
+        }
+    }
+    free(exchanges.at);
+    free(faults);
+}
+
 void run_tell(const struct run *run, struct device *device, enum verb verb)
 {
-    struct backend_session *session = run_session_of(run, device);
-    if (!run_is_open(run, device))
-        return;
-    session_call(session, device, request_for(device, verb), NULL);
-    LIST_EACH (char *, id, session->opened) {
-        if (verb == VERB_CLOSE && str_equal(*id, device->id))
-            str_replace(id, NULL);
-    }
+    run_tell_all(run, (device_group){.at = &device, .count = 1}, verb);
 }

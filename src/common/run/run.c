@@ -41,6 +41,7 @@ struct run *run_begin(const struct plan *plan, struct report *report)
     report->label = str_copy(plan->label);
     inspect_host(plan->root, &report->host);
     run_discover(run);
+    run->own_sessions = heap_zeroed(report->devices.count * sizeof *run->own_sessions);
     run->monitors = heap_zeroed(sensor_source_count * sizeof *run->monitors);
     run->histories = heap_zeroed(report->devices.count * sizeof *run->histories);
     run->images = heap_zeroed(sizeof *run->images);
@@ -71,6 +72,7 @@ void run_end(struct run *run)
     free(run->images);
     free(run->histories);
     free(run->monitors);
+    free(run->own_sessions);
     free(run->sessions.at);
     free(run);
 }

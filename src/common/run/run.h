@@ -85,6 +85,7 @@ struct run;
 struct step {
     const struct test *test;
     size_t bytes;
+    int64_t matrix_size;    /* of a product; 0 is chosen by the card's pace */
     struct result *earlier; /* if set, the better of it and the new figure stands there */
     bool brief;             /* fewer and shorter samples */
     bool sweep;             /* a result for each size, up to that of the test's own result */

@@ -44,7 +44,6 @@ static void free_nodes(numa_node_list *nodes)
     *nodes = (numa_node_list){0};
 }
 
-/* One card at a time, as cards may share an uplink. */
 static void measure_each_card(const struct run *run, bool keep_open)
 {
     numa_node_list nodes = {0};
@@ -54,10 +53,8 @@ static void measure_each_card(const struct run *run, bool keep_open)
         free_nodes(&nodes);
 
     step_list steps = steps_for_a_card(run->plan, &nodes);
+    run_each_card(run, &steps, keep_open);
     LIST_EACH (struct device, device, run->report->devices) {
-        run_observe_busy(run, device, BUSY_PERCENT);
-        run_card_tests(run, device, &steps);
-        run_tell(run, device, keep_open ? VERB_TRIM : VERB_CLOSE);
         for (size_t i = 0; run->plan->names_tests && nodes.count == 0 && i < test_count; i++) {
             if (run->plan->tests[i] && tests[i].scope == SCOPE_NUMA)
                 *LIST_ADD(device->results) =
@@ -80,20 +77,44 @@ static void measure_several_cards(const struct run *run)
         run_tell(run, device, VERB_CLOSE);
 }
 
-/* One low reading must not drain a healthy node, so what looks slow is measured again. */
-static void measure_suspects(const struct run *run)
+/* The largest product that a card of its kind did in that test. */
+static int64_t usual_matrix_size(const struct report *report, const struct device *device,
+                                 const struct result *result)
+{
+    int64_t size = result->matrix_size;
+    for (size_t i = 0; size > 0 && i < report->devices.count; i++) {
+        const struct device *other = &report->devices.at[i];
+        const struct result *theirs = device_result(other, result->test);
+        if (theirs && str_equal(other->name, device->name) &&
+            property_number(other->properties, PROP_COMPUTE_UNITS) ==
+                property_number(device->properties, PROP_COMPUTE_UNITS))
+            size = GREATER(size, theirs->matrix_size);
+    }
+    return size;
+}
+
+/*
+ * One low reading must not drain a healthy node, so what looks slow is measured again, alone. So is
+ * a product of another size than its like cards', since neither figure nor digest would compare.
+ */
+static void measure_suspects(const struct run *run, bool aligns_sizes)
 {
     struct report *report = run->report;
     LIST_EACH (struct device, device, report->devices) {
+        if (os_console_interrupted())
+            return;
         step_list steps = {0};
         bool *suspects = judge_find_suspects(report, &run->plan->criteria, device);
         LIST_EACH (struct result, result, device->results) {
-            if (suspects[result - device->results.at])
-                *LIST_ADD(steps) = (struct step){
-                    .test = test_find(result->test), .bytes = run->plan->bytes, .earlier = result};
+            int64_t size = aligns_sizes ? usual_matrix_size(report, device, result) : 0;
+            if (suspects[result - device->results.at] || size > result->matrix_size)
+                *LIST_ADD(steps) = (struct step){.test = test_find(result->test),
+                                                 .bytes = run->plan->bytes,
+                                                 .matrix_size = GREATER(size, result->matrix_size),
+                                                 .earlier = result};
         }
-        if (steps.count && !os_console_interrupted()) {
-            run_observe_busy(run, device, DISTURBED_PERCENT);
+        if (steps.count) {
+            run_observe_busy(run, (device_group){.at = &device, .count = 1}, DISTURBED_PERCENT);
             run_steps(run, device, &steps);
         }
         free(suspects);
@@ -108,28 +129,26 @@ static bool was_asked_for(const struct plan *plan, const struct result *result)
 }
 
 /* Two runtimes' cards make no pair, which matters only if that leaves none. */
-static bool is_needless_pair(const struct run *run, const struct result *pair)
+static bool is_needless_pair(const struct report *report, const str_list *tested,
+                             const struct result *pair)
 {
-    const struct report *report = run->report;
-    if (!pair->from || run_session_of(run, report_device(report, pair->from)) ==
-                           run_session_of(run, report_device(report, pair->to)))
-        return false;
-    LIST_EACH (const struct result, other, report->results) {
-        if (other->status != RESULT_SKIPPED && str_equal(other->test, pair->test))
-            return true;
-    }
-    return false;
+    return pair->from && str_list_has(tested, pair->test) &&
+           backend_of(report_device(report, pair->from)) !=
+               backend_of(report_device(report, pair->to));
 }
 
 static void mark_required(const struct run *run)
 {
+    str_list tested = report_list_tested(run->report);
     LIST_EACH (const struct device, device, run->report->devices) {
         LIST_EACH (struct result, result, device->results)
             result->required = was_asked_for(run->plan, result) &&
                                (device_is_gpu(device) || !test_needs_link(test_find(result->test)));
     }
     LIST_EACH (struct result, result, run->report->results)
-        result->required |= was_asked_for(run->plan, result) && !is_needless_pair(run, result);
+        result->required |=
+            was_asked_for(run->plan, result) && !is_needless_pair(run->report, &tested, result);
+    str_list_free(&tested);
 }
 
 void run_schedule(const struct run *run)
@@ -142,7 +161,7 @@ void run_schedule(const struct run *run)
     measure_several_cards(run);
 
     for (int round = 0; round < MOST_ROUNDS; round++)
-        measure_suspects(run);
+        measure_suspects(run, round == 0);
     if (run->plan->soak_seconds > 0)
         run_soak(run);
     mark_required(run);

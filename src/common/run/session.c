@@ -72,6 +72,12 @@ struct backend_session *run_session_of(const struct run *run, const struct devic
     abort(); /* Every device's id was made from its session's name. */
 }
 
+struct backend_session *run_session_serving(const struct run *run, const struct device *device)
+{
+    struct backend_session *own = &run->own_sessions[device - run->report->devices.at];
+    return own->backend ? own : run_session_of(run, device);
+}
+
 int device_ordinal(const struct device *device)
 {
     return (int)strtol(strchr(device->id, ':') + 1, NULL, 10);

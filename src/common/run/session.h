@@ -36,10 +36,14 @@ struct run {
     struct report *report;
     double start;
     LIST(struct backend_session) sessions; /* in step with report->backends */
-    struct monitor *monitors;              /* in step with sensor_sources */
-    struct history *histories;             /* in step with report->devices */
+    /* In step with report->devices. One has a backend while its card has a worker to itself. */
+    struct backend_session *own_sessions;
+    struct monitor *monitors;  /* in step with sensor_sources */
+    struct history *histories; /* in step with report->devices */
     kernel_image_list *images;
 };
+
+typedef LIST(struct device *) device_group;
 
 /* run.c: adds the findings and the verdict. */
 void run_judge(struct report *report, const struct criteria *criteria);
@@ -60,7 +64,10 @@ enum status session_call(struct backend_session *session, struct device *device,
 
 void session_stop(struct backend_session *session);
 
+/* The backend's, which all its devices can share. */
 struct backend_session *run_session_of(const struct run *run, const struct device *device);
+/* The device's own while it has one, else the backend's. */
+struct backend_session *run_session_serving(const struct run *run, const struct device *device);
 int device_ordinal(const struct device *device);
 void run_progress(const struct run *run, const char *subject, const char *activity);
 
@@ -73,11 +80,13 @@ char *run_choose(struct run *run);
 bool run_is_open(const struct run *run, const struct device *device);
 /* Opens it, unless it is open. Gives NULL, or why it cannot be tested; the caller frees that. */
 char *run_make_ready(const struct run *run, struct device *device);
+/* The same side by side, for devices that different sessions serve. `obstacles` is in step. */
+void run_make_all_ready(const struct run *run, device_group devices, char **obstacles);
 /* Sends a verb such as VERB_CLOSE to the device, if it is open. */
 void run_tell(const struct run *run, struct device *device, enum verb verb);
+void run_tell_all(const struct run *run, device_group devices, enum verb verb);
 
 /* group.c: devices of one backend that work together. One device is a group too. */
-typedef LIST(struct device *) device_group;
 /* Those of the session's devices that are still fit to be tested. */
 device_group group_of_session(const struct run *run, const struct backend_session *session);
 /* Why the device takes no further part, or NULL. The caller frees it. */
@@ -89,17 +98,30 @@ bool fault_is_librarys(const struct device *device, const struct test *test,
                        const struct fault *fault);
 /* Opens them all in one worker. Gives NULL, or why not, which the caller frees. */
 char *group_make_ready(const struct run *run, device_group devices);
-/* Sends the request with the group's ordinals, and watches them while they work. */
-enum status group_call(const struct run *run, device_group devices, struct request request,
-                       void *reply, struct fault *fault);
-/* The same for a step, which always leaves a result: measured, failed or skipped. */
+/* Takes a step, which always leaves a result: measured, failed or skipped. */
 enum status group_measure(const struct run *run, device_group devices, const struct step *step,
                           struct result *result);
+
+/* The arguments and the outcome of one group_measure. */
+struct measurement {
+    const struct run *run;
+    device_group devices;
+    const struct step *step;
+    struct result *result;
+    enum status status;
+};
+
+typedef LIST(struct measurement) measurement_list;
+
+/* Takes the steps side by side. Different sessions must serve the groups. */
+void groups_measure(measurement_list measurements);
 /* Takes the fresh result. Noise only ever slows a test, so the better figure is the truer. */
 void result_keep_better(struct result *earlier, struct result *fresh);
 
-/* one_card.c: as run_steps, but the device stays open. */
-void run_card_tests(const struct run *run, struct device *device, const step_list *steps);
+/* card_tests.c: as run_steps, for cards that different sessions serve. They stay open. */
+void run_card_tests(const struct run *run, device_group devices, const step_list *steps);
+/* each_card.c: the same for every device. With `keep_open`, a backend's own worker keeps its. */
+void run_each_card(const struct run *run, const step_list *steps, bool keep_open);
 /* all_cards.c and pairs.c: the plan's tests of several cards. */
 void run_all_cards(const struct run *run, const struct test *test);
 void run_pairs(const struct run *run);
@@ -120,7 +142,7 @@ void run_observe_unlisted(const struct run *run);
 /* What the kernel has logged of the cards so far. */
 void run_observe_kernel_log(const struct run *run);
 /* Gives earlier work a moment to fall below `percent`, and records what remains. */
-void run_observe_busy(const struct run *run, struct device *device, int percent);
+void run_observe_busy(const struct run *run, device_group devices, int percent);
 /* software.c */
 void run_probe_software(const struct run *run);
 /* framework.c: runs the framework of --for. */

@@ -39,6 +39,7 @@ static const struct field job_request_fields[] = {
     {FIELD(job_request, test, FIELD_STRING)},
     {FIELD(job_request, ordinals, FIELD_INTEGER), .options = FIELD_LIST},
     {FIELD(job_request, bytes, FIELD_INTEGER)},
+    {FIELD(job_request, matrix_size, FIELD_INTEGER)},
     {FIELD(job_request, node, FIELD_RECORD), .detail = &numa_node_record},
     {FIELD(job_request, brief, FIELD_FLAG)},
     {FIELD(job_request, least_samples, FIELD_INTEGER)},

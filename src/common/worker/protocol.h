@@ -48,6 +48,7 @@ struct job_request {
     const char *test;
     LIST(int64_t) ordinals;
     int64_t bytes; /* 0: the test's default */
+    int64_t matrix_size;
     struct numa_node node;
     bool brief;
     int64_t least_samples;

@@ -136,6 +136,7 @@ static enum status serve_sample(const struct job_request *job, struct result *re
 {
     struct job_order order = {.test = test_find(job->test),
                               .bytes = (size_t)job->bytes,
+                              .matrix_size = (unsigned)job->matrix_size,
                               .node = job->node,
                               .on_working = announce_working};
     LIST_EACH (const int64_t, ordinal, job->ordinals)

@@ -87,9 +87,9 @@ static enum status is_quicker_than(struct product *product, double most_seconds,
 /*
  * The size doubles while the next product would be quick enough. Like cards take the size that the
  * first of them got, unless memory cut it short, as figures and digests of different sizes do not
- * compare.
+ * compare. The parent asks for a size where that card was another worker's.
  */
-static enum status choose_size(struct gemm_state *own)
+static enum status choose_size(struct gemm_state *own, unsigned asked_size)
 {
     static struct precedent {
         unsigned units, size;
@@ -98,6 +98,8 @@ static enum status choose_size(struct gemm_state *own)
     struct product *product = &own->product;
     const struct gpu *gpu = product->gpu;
     struct precedent *precedent = &precedents[product->matrices.input];
+    if (asked_size)
+        *precedent = (struct precedent){gpu->units, asked_size, gpu->cache_bytes};
     bool follows = precedent->units == gpu->units && precedent->cache_bytes == gpu->cache_bytes;
     unsigned size = MATRIX_LEAST_SIZE, most = follows ? precedent->size : MATRIX_MOST_SIZE;
 
@@ -301,7 +303,7 @@ static enum status set_up(struct task *task)
         own->spare_bytes = LESSER(own->spare_bytes, task->budget);
     if (!fits(own, MATRIX_LEAST_SIZE))
         return STATUS_NO_MEMORY;
-    TRY(choose_size(own));
+    TRY(choose_size(own, task->matrix_size));
     TRY(product_check_known_answer(product));
 
     TRY(product_fill(product, FILL_RANDOM, timed_seed));

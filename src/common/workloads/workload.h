@@ -19,6 +19,7 @@ struct task {
     unsigned stream;
     size_t bytes;  /* of each of the flow's buffers, which have been reserved */
     size_t budget; /* the most memory to take, where other tests keep theirs beside it; or 0 */
+    unsigned matrix_size; /* for a product to take if it can; 0 leaves it the choice */
     /* The flow's destination, and then any spares. Operations write to them in turn. */
     const struct buffer *destinations[1 + MOST_SPARES];
     unsigned destination_count;
