@@ -142,3 +142,25 @@ EXPORT int rsmi_compute_process_gpus_get(uint32_t pid, uint32_t *cards, uint32_t
         cards[i] = card_count() - 1 - i;
     return 0;
 }
+
+/* XHCL has a letter for each of a card's links: a digit leads to that card, and - is down. */
+EXPORT int rsmi_dev_xhcl_link_number_get(uint32_t card, uint32_t *count)
+{
+    *count = (uint32_t)strlen(setting_text("XHCL", (int)card, "rubbish"));
+    return answer(__func__, card, "XHCL", &(uint64_t){0});
+}
+
+EXPORT int rsmi_dev_xhcl_link_state_get(uint32_t card, uint32_t link, uint32_t *state)
+{
+    const char *links = setting_text("XHCL", (int)card, "");
+    fake_require(link < strlen(links), "the link exists");
+    *state = links[link] == '-' ? 2 : 1;
+    return 0;
+}
+
+EXPORT int rsmi_dev_xhcl_link_remote_bdfid_get(uint32_t card, uint32_t link, uint64_t *id)
+{
+    const char *links = setting_text("XHCL", (int)card, "");
+    fake_require(link < strlen(links) && links[link] != '-', "only a live link has a remote end");
+    return answer(__func__, (uint32_t)(links[link] - '0'), "CARDS", id);
+}

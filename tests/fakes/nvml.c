@@ -7,8 +7,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
+    INVALID_ARGUMENT = 2,
     NOT_SUPPORTED = 3,
     NOT_FOUND = 6,
     INSUFFICIENT_SIZE = 7,
@@ -85,7 +87,7 @@ EXPORT int nvmlDeviceGetPcieReplayCounter(const void *device, unsigned *count)
 /* CARDS lists addresses, for the settings that have an item for each card. */
 static int card_of(const void *device)
 {
-    for (int card = 0; card < 16; card++) {
+    for (int card = 0; card < FAKE_MOST_DEVICES; card++) {
         if (setting_is("CARDS", card, device))
             return card;
     }
@@ -131,6 +133,72 @@ EXPORT int nvmlDeviceGetMarginTemperature(const void *device, int *margin)
     return answer(device, "MARGIN");
 }
 
+/*
+ * NVLINK has a letter for each of a card's links: S leads to a switch, a digit to that one of
+ * CARDS, z is asleep, - is down, and x is up until the second time that it is read. NVLINK_ERRORS
+ * is "CORRECTED RECOVERIES", by which link 0's counters rise at each reading. NVLINK_COUNTERS says
+ * how they are asked for: by a call, or as the fields of "hopper" or "blackwell".
+ */
+static char link_of(const void *device, unsigned link)
+{
+    const char *links = setting_text("NVLINK", card_of(device), "");
+    return link < strlen(links) ? links[link] : '\0';
+}
+
+EXPORT int nvmlDeviceGetNvLinkState(const void *device, unsigned link, int *active)
+{
+    static unsigned char readings[FAKE_MOST_DEVICES][64];
+    char letter = link_of(device, link);
+    *active = 1;
+    if (!letter)
+        return link < 18 ? NOT_SUPPORTED : INVALID_ARGUMENT;
+    *active = letter == 'x' ? readings[card_of(device)][link]++ == 0 : !strchr("-z", letter);
+    return fake_fault(__func__, card_of(device));
+}
+
+EXPORT int nvmlDeviceGetNvLinkRemoteDeviceType(const void *device, unsigned link, int *type)
+{
+    char letter = link_of(device, link);
+    fake_require(letter && letter != '-', "only a live link has a remote end");
+    *type = letter >= '0' && letter <= '9' ? 0 : 2;
+    return 0;
+}
+
+EXPORT int nvmlDeviceGetNvLinkRemotePciInfo_v2(const void *device, unsigned link, unsigned *pci)
+{
+    char letter = link_of(device, link), *rest;
+    memset(pci, 0xff, 68);
+    if (letter < '0' || letter > '9')
+        return 0;
+    pci[4] = (unsigned)strtoul(setting_text("CARDS", letter - '0', ""), &rest, 16);
+    pci[5] = (unsigned)strtoul(rest + 1, NULL, 16);
+    pci[6] = 0;
+    return 0;
+}
+
+static int count_errors(const void *device, unsigned link, bool recoveries, const char *asked_by,
+                        unsigned long long *count)
+{
+    static unsigned readings[FAKE_MOST_DEVICES][2];
+    char *rest;
+    int card = card_of(device);
+    unsigned long rise = strtoul(setting_text("NVLINK_ERRORS", card, "0 0"), &rest, 10);
+    *count = 1000;
+    if (strcmp(setting_text("NVLINK_COUNTERS", 0, "call"), asked_by) != 0)
+        return NOT_SUPPORTED;
+    if (link == 0)
+        *count += (recoveries ? strtoul(rest, NULL, 10) : rise) * readings[card][recoveries]++;
+    return 0;
+}
+
+EXPORT int nvmlDeviceGetNvLinkErrorCounter(const void *device, unsigned link, int counter,
+                                           unsigned long long *count)
+{
+    fake_require(link_of(device, link) && counter < 5, "the link and the counter exist");
+    return counter == 1 || counter == 2 ? count_errors(device, link, counter == 1, "call", count)
+                                        : NOT_SUPPORTED;
+}
+
 struct field_value {
     unsigned id, scope;
     long long timestamp, latency;
@@ -138,10 +206,33 @@ struct field_value {
     int value, unused;
 };
 
+static void answer_link_field(const void *device, struct field_value *field)
+{
+    unsigned long long value = 0;
+    unsigned id = field->id;
+    fake_require(link_of(device, field->scope), "a field of links names one");
+    field->type = 3;
+    field->result = NOT_SUPPORTED;
+    if (id == 165) {
+        value = link_of(device, field->scope) == 'z' ? 2 : 0;
+        field->result = 0;
+    } else if (id == 162 || id == 163 || id == 208 || id == 215) {
+        field->result = count_errors(device, field->scope, id == 162 || id == 215,
+                                     id < 200 ? "hopper" : "blackwell", &value);
+    } else {
+        fake_require(id == 161, "the field is a known one");
+    }
+    memcpy((char *)field + offsetof(struct field_value, value), &value, sizeof value);
+}
+
 /* The call succeeds whether or not the field does, and a field that fails holds rubbish. */
 EXPORT int nvmlDeviceGetFieldValues(const void *device, int count, struct field_value *field)
 {
-    fake_require(count == 1 && (field->id == 82 || field->id == 194), "the field is a known one");
+    fake_require(count == 1, "fields are asked for singly");
+    if (field->id != 82 && field->id != 194) {
+        answer_link_field(device, field);
+        return 0;
+    }
     const char *key = field->id == 82 ? "MEMORY_TEMPERATURE" : "SLOWDOWN_MARGIN";
     field->type = field->id == 82 ? 1 : 5;
     field->value = (int)setting_number(key, 0, 77);

@@ -113,7 +113,7 @@ bool report_has_measured(const struct report *report, const struct device *devic
     LIST_EACH (const struct result, result, report->results) {
         if (result->status == RESULT_OK &&
             (str_equal(result->from, device->id) || str_equal(result->to, device->id) ||
-             result_share(result, device->id)))
+             result_share(result, device->id) || str_list_has(&result->ranks, device->id)))
             return true;
     }
     return false;

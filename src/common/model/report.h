@@ -144,6 +144,7 @@ enum route { ROUTE_NONE, ROUTE_DIRECT, ROUTE_STAGED };
 struct result {
     char *test;
     char *from, *to; /* of a pair */
+    str_list ranks;  /* the cards of a collective */
     enum route route;
     int64_t fabric;    /* the runtime's class of the link between them */
     int64_t numa_node; /* a FIELD_INDEX */
@@ -205,6 +206,7 @@ struct device {
     json_t *properties;
     struct published published;
     struct link link;
+    struct fabric fabric;
     char *kernels;          /* where the kernels in use came from */
     str_list kernels_tried; /* each source that failed, and why */
     bool kernels_unavailable;

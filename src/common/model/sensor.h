@@ -4,6 +4,7 @@
 
 #include "base/language.h"
 #include "base/list.h"
+#include "model/fabric.h"
 #include "model/record.h"
 
 #include <stdint.h>
@@ -101,6 +102,7 @@ struct snapshot {
     struct sensor_reading readings[SENSOR_COUNT];
     char *driver_version, *serial, *part_number, *vbios_version;
     process_list processes;
+    struct fabric fabric;
 };
 
 /* Passes over a value that no card could have, which is how drivers say that they know none. */

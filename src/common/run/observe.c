@@ -13,6 +13,9 @@ static const double settling_time = 1.5, settling_step = 0.1;
 /* A card is read every 20 ms under load, for its link and clock. The rest changes more slowly. */
 static const double unhurried_interval = 0.1;
 
+/* A card is in hundreds of short copies between peers, which need no reading each. */
+static const double peer_interval = 1;
+
 /* A monitor is asked while a measurement runs, and is not worth a long wait. */
 static const double longest_monitor_silence = 15;
 
@@ -29,7 +32,7 @@ static void ask_monitor(const struct run *run, const struct backend_session *ses
             worker_call(&monitor->worker, request, snapshot, &runtime->monitor_fault) != STATUS_OK;
 }
 
-enum reading { READING_HURRIED, READING_LOAD, READING_COUNTERS, READING_FIRST };
+enum reading { READING_HURRIED, READING_LOAD, READING_COUNTERS, READING_LAST, READING_FIRST };
 
 static int64_t valid_sensors(const struct snapshot *snapshot)
 {
@@ -45,6 +48,17 @@ static void keep_identifier(char **identifier, char *earlier)
     str_replace(identifier, earlier ? earlier : inspect_identifier(*identifier));
 }
 
+/* Takes `earlier`, which stands unless the latest source knows the links too. */
+static void keep_links(struct fabric *fabric, struct fabric earlier)
+{
+    if (fabric->kind) {
+        record_clear(&fabric_record, &earlier);
+        return;
+    }
+    fabric->kind = earlier.kind;
+    fabric->links = earlier.links;
+}
+
 /* The caller clears it. */
 static struct snapshot read_card(const struct run *run, const struct backend_session *session,
                                  enum vendor vendor, const char *pci, enum reading reading)
@@ -54,6 +68,7 @@ static struct snapshot read_card(const struct run *run, const struct backend_ses
                                  .pci = pci,
                                  .thorough = reading >= READING_COUNTERS,
                                  .first = reading == READING_FIRST,
+                                 .fabric = reading >= READING_LAST,
                                  .hurried = reading == READING_HURRIED};
     for (size_t i = 0; pci && i < sensor_source_count; i++) {
         const struct sensor_source *source = sensor_sources[i];
@@ -61,6 +76,8 @@ static struct snapshot read_card(const struct run *run, const struct backend_ses
             (source->is_slow && query.hurried))
             continue;
         char *serial = str_copy(snapshot.serial), *vbios = str_copy(snapshot.vbios_version);
+        struct fabric fabric = snapshot.fabric;
+        snapshot.fabric = (struct fabric){.errors = fabric.errors};
         query.known = valid_sensors(&snapshot);
         if (source->is_vendor_code)
             ask_monitor(run, session, i, query, &snapshot);
@@ -68,6 +85,7 @@ static struct snapshot read_card(const struct run *run, const struct backend_ses
             source->read(&query, &snapshot);
         keep_identifier(&snapshot.serial, serial);
         keep_identifier(&snapshot.vbios_version, vbios);
+        keep_links(&snapshot.fabric, fabric);
     }
     keep_identifier(&snapshot.part_number, NULL);
     return snapshot;
@@ -148,6 +166,8 @@ void run_observe_idle(const struct run *run, struct device *device)
         inspect_memory_node(run->plan->root, (int)snapshot.readings[SENSOR_MEMORY_NODE].value,
                             device);
     history_begin(run_history_of(run, device), &snapshot);
+    history_take_fabric(run_history_of(run, device), &snapshot, &device->fabric);
+    device->fabric.errors.read = false; /* There is no rise yet. */
     summarize(run, device);
     if (has_link(device)) {
         inspect_link(run->plan->root, &run->report->host, device);
@@ -161,6 +181,8 @@ void run_observe_load(const struct run *run, struct device *device, enum limit l
     struct link *link = &device->link;
     struct history *history = run_history_of(run, device);
     bool is_due = os_clock_now() >= history->next_unhurried;
+    if (limit == LIMIT_PEER_LINK && os_clock_now() < history->next_unhurried + peer_interval)
+        return;
     struct snapshot snapshot = read_device(run, device, is_due ? READING_LOAD : READING_HURRIED);
     if (is_due)
         history->next_unhurried = os_clock_now() + unhurried_interval;
@@ -181,12 +203,23 @@ void run_observe_load(const struct run *run, struct device *device, enum limit l
     record_clear(&snapshot_record, &snapshot);
 }
 
-void run_observe_after(const struct run *run, struct device *device)
+static void observe_counters(const struct run *run, struct device *device, enum reading reading)
 {
-    struct snapshot snapshot = read_device(run, device, READING_COUNTERS);
+    struct snapshot snapshot = read_device(run, device, reading);
     history_end(run_history_of(run, device), &snapshot);
+    history_take_fabric(run_history_of(run, device), &snapshot, &device->fabric);
     summarize(run, device);
     record_clear(&snapshot_record, &snapshot);
+}
+
+void run_observe_counters(const struct run *run, struct device *device)
+{
+    observe_counters(run, device, READING_COUNTERS);
+}
+
+void run_observe_after(const struct run *run, struct device *device)
+{
+    observe_counters(run, device, READING_LAST);
 }
 
 void run_observe_unlisted(const struct run *run)

@@ -135,7 +135,9 @@ struct history *run_history_of(const struct run *run, const struct device *devic
 void run_observe_idle(const struct run *run, struct device *device);
 /* One reading while the card works, with the link's state if that is the test's limit. */
 void run_observe_load(const struct run *run, struct device *device, enum limit limit);
-/* After the tests, for the counters that rose during them. */
+/* The counters that have risen so far. */
+void run_observe_counters(const struct run *run, struct device *device);
+/* The same after the tests, with the links to other cards. */
 void run_observe_after(const struct run *run, struct device *device);
 /* The health of cards that no runtime lists, which may say why. */
 void run_observe_unlisted(const struct run *run);

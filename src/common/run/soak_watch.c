@@ -114,7 +114,7 @@ static void read_sensors(const struct soak *soak, struct soak_card *card, double
 static void read_counters(const struct soak *soak, struct soak_card *card, double time)
 {
     const struct health *health = &card->device->health;
-    run_observe_after(soak->run, card->device);
+    run_observe_counters(soak->run, card->device);
     struct sensor_reading corrected =
         sensor_find(&card->device->sensors, SENSOR_ECC_CORRECTED)->max;
     if (corrected.valid)

@@ -5,11 +5,32 @@
 void history_begin(struct history *history, const struct snapshot *idle)
 {
     memcpy(history->before, idle->readings, sizeof history->before);
+    history->fabric_errors = idle->fabric.errors;
+    history->fabric_links = fabric_live_links(&idle->fabric);
 }
 
 void history_end(struct history *history, const struct snapshot *idle)
 {
     memcpy(history->after, idle->readings, sizeof history->after);
+}
+
+void history_take_fabric(const struct history *history, struct snapshot *idle,
+                         struct fabric *fabric)
+{
+    const struct fabric_errors *before = &history->fabric_errors, now = idle->fabric.errors;
+    /* A library that has stopped answering says nothing of the links. */
+    if (!idle->fabric.kind || (fabric->kind && fabric->kind != idle->fabric.kind))
+        return;
+    record_clear(&fabric_record, fabric);
+    *fabric = idle->fabric;
+    idle->fabric = (struct fabric){0};
+    fabric->lost = GREATER(history->fabric_links - fabric_live_links(fabric), 0);
+    fabric->errors = (struct fabric_errors){0};
+    if (before->read && now.read)
+        fabric->errors = (struct fabric_errors){
+            .read = true,
+            .corrected = GREATER(now.corrected - before->corrected, 0),
+            .uncorrected = GREATER(now.uncorrected - before->uncorrected, 0)};
 }
 
 static struct sensor_reading limit_of(const struct history *history, size_t sensor)

@@ -11,13 +11,19 @@ struct history {
     struct series under_load[SENSOR_COUNT]; /* for sensors that have a unit */
     /* Snapshots under load that could show throttling, and those that did. */
     int64_t load_samples, throttled_samples;
-    double next_unhurried;     /* when what is slow to read is next due */
-    unsigned throttle_reasons; /* all that were seen */
+    struct fabric_errors fabric_errors; /* before the tests */
+    int fabric_links;                   /* that were up then */
+    double next_unhurried;              /* when what is slow to read is next due */
+    unsigned throttle_reasons;          /* all that were seen */
 };
 
 void history_begin(struct history *history, const struct snapshot *idle);
 void history_add_load(struct history *history, const struct snapshot *snapshot);
 void history_end(struct history *history, const struct snapshot *idle);
+
+/* Takes the snapshot's fabric as the card's, with what has changed since history_begin. */
+void history_take_fabric(const struct history *history, struct snapshot *idle,
+                         struct fabric *fabric);
 
 /* These replace what is there with the history so far. */
 void history_write_health(const struct history *history, struct health *health);

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CARDS = 64, MOST_PROCESSES = 256 };
+enum { MOST_CARDS = 128, MOST_PROCESSES = 256, MOST_LINKS = 64 };
 
 static struct {
     RSMI_FUNCTIONS(LOADER_POINTER)
@@ -173,6 +173,27 @@ static void read_identity(uint32_t card, struct snapshot *snapshot)
         snapshot->vbios_version = str_copy(vbios);
 }
 
+static void read_xhcl(uint32_t card, struct fabric *fabric)
+{
+    uint32_t count = 0;
+    if (!ASK(rsmi_dev_xhcl_link_number_get, card, &count) || count > MOST_LINKS)
+        return;
+    for (uint32_t number = 0; number < count; number++) {
+        uint32_t state = 0;
+        uint64_t remote = 0;
+        if (!ASK(rsmi_dev_xhcl_link_state_get, card, number, &state))
+            continue;
+        struct fabric_link *link = LIST_ADD(fabric->links);
+        fabric->kind = FABRIC_XHCL;
+        *link = (struct fabric_link){.number = number, .up = state == RSMI_LINK_UP};
+        if (link->up && ASK(rsmi_dev_xhcl_link_remote_bdfid_get, card, number, &remote) && remote &&
+            remote >> 48 == 0)
+            link->remote = str_format("%04x:%02x:%02x.%x", (unsigned)(remote >> 32),
+                                      (unsigned)(remote >> 8 & 0xff),
+                                      (unsigned)(remote >> 3 & 0x1f), (unsigned)(remote & 7));
+    }
+}
+
 static enum status read_smi(const struct sensor_query *query, struct snapshot *snapshot)
 {
     uint32_t card;
@@ -185,6 +206,8 @@ static enum status read_smi(const struct sensor_query *query, struct snapshot *s
     read_clock(query, card, RSMI_MEMORY_CLOCK, snapshot);
     if (query->thorough && lacks(query, SENSOR_ECC_UNCORRECTED))
         read_ecc(card, snapshot);
+    if (query->fabric)
+        read_xhcl(card, &snapshot->fabric);
     if (query->first)
         read_identity(card, snapshot);
     if (query->first && lacks(query, SENSOR_PROCESSES_LISTED))

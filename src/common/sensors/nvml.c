@@ -4,20 +4,13 @@
 #include "base/language.h"
 #include "os/file.h"
 #include "os/library.h"
-#include "sensors/nvml_abi.h"
-#include "vendor/call.h"
-#include "vendor/loader.h"
+#include "sensors/nvml.h"
 
 #include <stdlib.h>
 
 enum { MOST_PROCESSES = 256 };
 
-static struct {
-    NVML_FUNCTIONS(LOADER_POINTER)
-} nvml;
-
-/* Whether the function exists and succeeded. */
-#define ASK(name, ...) (nvml.name && (call_announce(#name), nvml.name(__VA_ARGS__) == 0))
+struct nvml_api nvml;
 
 /* Older Windows drivers keep it in a folder of their own. */
 static void find_nvml(struct search *search)
@@ -174,13 +167,13 @@ static void read_limits(nvml_device device, struct snapshot *snapshot)
 }
 
 /* The call can succeed while the field fails. Degrees are signed, whatever the field's type. */
-static bool read_degrees(nvml_device device, unsigned id, double *degrees)
+bool nvml_read_field(nvml_device device, unsigned id, unsigned scope, int64_t *value)
 {
-    struct nvml_field field = {.id = id};
+    struct nvml_field field = {.id = id, .scope = scope};
     if (!ASK(nvmlDeviceGetFieldValues, device, 1, (nvml_fields)&field) || field.result != 0)
         return false;
     bool is_wide = field.type == NVML_WIDE_SIGNED || field.type == NVML_WIDE_UNSIGNED;
-    *degrees = is_wide ? (double)field.value.wide : field.value.narrow;
+    *value = is_wide ? field.value.wide : field.value.narrow;
     return is_wide || field.type == NVML_SIGNED || field.type == NVML_UNSIGNED;
 }
 
@@ -196,19 +189,19 @@ static void read_core_limit(const struct sensor_query *query, nvml_device device
     static bool has_margins;
     struct sensor_reading core = snapshot->readings[SENSOR_CORE_TEMPERATURE];
     struct nvml_margin margin = {.version = NVML_MARGIN_VERSION};
-    double slowdown;
+    int64_t slowdown;
     if (!query->first && !has_margins)
         return;
     READ(SENSOR_CORE_TEMPERATURE_LIMIT, 1, nvmlDeviceGetTemperatureThreshold, device,
          NVML_SLOWDOWN_THRESHOLD);
     if (snapshot->readings[SENSOR_CORE_TEMPERATURE_LIMIT].valid || !core.valid ||
-        !read_degrees(device, NVML_SLOWDOWN_MARGIN, &slowdown) ||
+        !nvml_read_field(device, NVML_SLOWDOWN_MARGIN, 0, &slowdown) ||
         !ASK(nvmlDeviceGetMarginTemperature, device, &margin))
         return;
     has_margins = true;
     if (slowdown <= 0)
         snapshot_set(snapshot, SENSOR_CORE_TEMPERATURE_LIMIT,
-                     core.value + margin.degrees - slowdown);
+                     core.value + margin.degrees - (double)slowdown);
 }
 
 static void read_link(nvml_device device, struct snapshot *snapshot)
@@ -261,13 +254,15 @@ static enum status read_nvml(const struct sensor_query *query, struct snapshot *
         read_confidential_mode(snapshot);
         READ(SENSOR_MEMORY_NODE, 1, nvmlDeviceGetNumaNodeId, device);
     }
+    if (query->fabric)
+        nvml_read_nvlink(device, &snapshot->fabric);
     read_load(device, snapshot);
     read_link(device, snapshot);
     if (!query->hurried) {
-        double degrees;
+        int64_t degrees;
         read_core_limit(query, device, snapshot);
-        if (read_degrees(device, NVML_MEMORY_TEMPERATURE, &degrees))
-            snapshot_set(snapshot, SENSOR_MEMORY_TEMPERATURE, degrees);
+        if (nvml_read_field(device, NVML_MEMORY_TEMPERATURE, 0, &degrees))
+            snapshot_set(snapshot, SENSOR_MEMORY_TEMPERATURE, (double)degrees);
     }
     return STATUS_OK;
 }

@@ -8,6 +8,14 @@ typedef struct nvmlUtilization_st *nvml_utilization; /* two unsigned: GPU, then 
 typedef struct nvmlProcessInfo_v1_st *nvml_processes;
 typedef struct nvmlFieldValue_st *nvml_fields;
 typedef struct nvmlConfComputeSystemState_st *nvml_confidential_state;
+typedef struct nvmlPciInfo_st *nvml_address;
+
+/* What nvml_address points to. */
+struct nvml_pci {
+    char short_name[16];
+    unsigned domain, bus, device, model, subsystem;
+    char name[32];
+};
 
 /* What nvml_processes points to. */
 struct nvml_process {
@@ -92,6 +100,13 @@ struct nvml_confidential_settings {
     X(OPTIONAL, nvml_result, nvmlDeviceGetVbiosVersion, (nvml_device, char *, unsigned)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetFieldValues, (nvml_device, int, nvml_fields)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetMarginTemperature, (nvml_device, NVML_MARGIN_TYPE *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetNvLinkState, (nvml_device, unsigned, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetNvLinkRemotePciInfo_v2, \
+      (nvml_device, unsigned, nvml_address)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetNvLinkRemoteDeviceType, \
+      (nvml_device, unsigned, unsigned *)) \
+    X(OPTIONAL, nvml_result, nvmlDeviceGetNvLinkErrorCounter, \
+      (nvml_device, unsigned, unsigned, unsigned long long *)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetGraphicsRunningProcesses, \
       (nvml_device, unsigned *, nvml_processes)) \
     X(OPTIONAL, nvml_result, nvmlDeviceGetComputeRunningProcesses, \
@@ -119,6 +134,17 @@ struct nvml_confidential_settings {
     X(NVML_WIDE_UNSIGNED, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG, 3) \
     X(NVML_WIDE_SIGNED, NVML_VALUE_TYPE_SIGNED_LONG_LONG, 4) \
     X(NVML_SIGNED, NVML_VALUE_TYPE_SIGNED_INT, 5) \
+    X(NVML_SWITCH, NVML_NVLINK_DEVICE_TYPE_SWITCH, 2) \
+    X(NVML_LINK_REPLAYS, NVML_NVLINK_ERROR_DL_REPLAY, 0) \
+    X(NVML_LINK_RECOVERIES, NVML_NVLINK_ERROR_DL_RECOVERY, 1) \
+    X(NVML_LINK_BAD_FLITS, NVML_NVLINK_ERROR_DL_CRC_FLIT, 2) \
+    X(NVML_LINK_STATE, NVML_FI_DEV_NVLINK_GET_STATE, 165) \
+    X(NVML_LINK_ASLEEP, NVML_NVLINK_STATE_SLEEP, 2) \
+    X(NVML_HOPPER_REPLAYS, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, 161) \
+    X(NVML_HOPPER_RECOVERIES, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY, 162) \
+    X(NVML_HOPPER_BAD_FLITS, NVML_FI_DEV_NVLINK_ERROR_DL_CRC, 163) \
+    X(NVML_BLACKWELL_BAD_PACKETS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS, 208) \
+    X(NVML_BLACKWELL_RECOVERIES, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS, 215) \
     X(NVML_SM_CLOCK, NVML_CLOCK_SM, 1) \
     X(NVML_MEMORY_CLOCK, NVML_CLOCK_MEM, 2) \
     X(NVML_HARDWARE_SLOWDOWN, nvmlClocksThrottleReasonHwSlowdown, 0x8) \

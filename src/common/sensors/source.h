@@ -9,6 +9,7 @@ struct sensor_query {
     const char *pci;
     bool thorough; /* else just what changes under load, as it is asked many times a second */
     bool first;    /* thorough, with what never changes; gpuvet has no context on the card yet */
+    bool fabric;   /* the links to other cards too, which take many calls */
     bool hurried;  /* the card was read a moment ago, so whatever is slow to read is left out */
     int64_t known; /* a bit for each sensor that an earlier source has just given */
 };

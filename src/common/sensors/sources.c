@@ -1,9 +1,9 @@
 #include "sensors/source.h"
 
 extern const struct sensor_source aer_source, gpu_metrics_source, hwmon_source, amdgpu_source,
-    hygon_smi_source, nvml_source;
+    xgmi_source, hygon_smi_source, nvml_source;
 
-const struct sensor_source *const sensor_sources[] = {&aer_source,       &gpu_metrics_source,
-                                                      &hwmon_source,     &amdgpu_source,
-                                                      &hygon_smi_source, &nvml_source};
+const struct sensor_source *const sensor_sources[] = {
+    &aer_source,  &gpu_metrics_source, &hwmon_source, &amdgpu_source,
+    &xgmi_source, &hygon_smi_source,   &nvml_source};
 const size_t sensor_source_count = COUNT_OF(sensor_sources);

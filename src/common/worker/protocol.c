@@ -83,6 +83,7 @@ static const struct field sensor_query_fields[] = {
     {FIELD(sensor_query, pci, FIELD_STRING)},
     {FIELD(sensor_query, thorough, FIELD_FLAG)},
     {FIELD(sensor_query, first, FIELD_FLAG)},
+    {FIELD(sensor_query, fabric, FIELD_FLAG)},
     {FIELD(sensor_query, hurried, FIELD_FLAG)},
     {FIELD(sensor_query, known, FIELD_INTEGER)},
 };
