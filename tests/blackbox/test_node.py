@@ -59,10 +59,10 @@ def test_hip_cards_go_through_the_same_tests(lab, runtime):
     assert together(report, "all_d2h")[0] == approx(52, rel=0.01)
 
 
-def test_a_card_without_peer_access_is_staged_and_is_no_fault(lab):
+def test_a_card_without_peer_access_is_staged_and_named(lab):
     lab.cuda(4, peers=[1, 1, 1, 0])
     report = lab.report("--test", "p2p")
-    assert (report["verdict"], report.found) == ("pass", [])
+    assert (report["verdict"], report.found) == ("warn", [("peer-missing", "warn")])
     for pair, result in pairs(report).items():
         route, rate = ("staged", 8) if 3 in pair else ("direct", 200)
         assert (result["route"], result["value"]) == (route, approx(rate, rel=0.01))

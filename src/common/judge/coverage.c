@@ -31,12 +31,13 @@ static enum unjudged add_bases(const struct context *context, const struct devic
                                struct result *result)
 {
     const struct report *report = context->report;
+    const struct like_pairs *like = device ? NULL : &context->like[result - report->results.at];
     const enum standing standings[] = {
         [BASIS_CEILING] = device ? judge_by_ceiling(device, result) : STANDING_UNKNOWN,
-        [BASIS_TYPICAL] = device ? judge_by_typical(report, device, result) : STANDING_UNKNOWN,
+        [BASIS_TYPICAL] =
+            device ? judge_by_typical(report, device, result) : judge_by_model(result, like),
         [BASIS_SIBLINGS] =
-            device ? judge_by_siblings(report, device, result)
-                   : judge_by_like_pairs(result, &context->like[result - report->results.at]),
+            device ? judge_by_siblings(report, device, result) : judge_by_like_pairs(result, like),
     };
     bool too_small = false, missed = false;
     for (size_t i = 0; i < COUNT_OF(standings); i++) {
@@ -57,14 +58,20 @@ static enum unjudged add_bases(const struct context *context, const struct devic
                                                           : UNJUDGED_NO_REFERENCE;
 }
 
-static enum unjudged pair_excuse(const struct report *report, const struct result *result)
+static enum unjudged excuse_by(const struct device *card, const struct result *result)
 {
-    const struct device *const cards[] = {report_device(report, result->from),
-                                          report_device(report, result->to)};
+    return card->busy_percent >= DISTURBED_PERCENT ? UNJUDGED_BUSY : judge_excuse(card, result);
+}
+
+static enum unjudged joint_excuse(const struct report *report, const struct result *result)
+{
+    const struct device *const pair[] = {report_device(report, result->from),
+                                         report_device(report, result->to)};
     enum unjudged excuse = UNJUDGED_NONE;
-    for (size_t i = 0; !excuse && i < COUNT_OF(cards) && cards[i]; i++)
-        excuse = cards[i]->busy_percent >= DISTURBED_PERCENT ? UNJUDGED_BUSY
-                                                             : judge_excuse(cards[i], result);
+    for (size_t i = 0; !excuse && i < COUNT_OF(pair) && pair[i]; i++)
+        excuse = excuse_by(pair[i], result);
+    for (size_t i = 0; !excuse && i < result->ranks.count; i++)
+        excuse = excuse_by(report_device(report, result->ranks.at[i]), result);
     return excuse;
 }
 
@@ -75,7 +82,7 @@ static void account_for(const struct context *context, const struct device *devi
     const struct report *report = context->report;
     enum unjudged excuse = busy     ? UNJUDGED_BUSY
                            : device ? judge_excuse(device, result)
-                                    : pair_excuse(report, result);
+                                    : joint_excuse(report, result);
     enum unjudged reason =
         result->status == RESULT_OK ? UNJUDGED_INFORMATIONAL : UNJUDGED_NO_FIGURE;
     /* doctor only proves that a card works. */
@@ -101,9 +108,13 @@ static str_list list_tests(const struct report *report, enum unjudged reason)
         }
     }
     LIST_EACH (const struct result, result, report->results) {
-        if (result->from && result_unjudged(result) == reason)
+        if (result_unjudged(result) != reason)
+            continue;
+        if (result->from)
             str_list_add_once(&ids[report_device(report, result->from) - report->devices.at],
                               result->test);
+        LIST_EACH (char *, id, result->ranks)
+            str_list_add_once(&ids[report_device(report, *id) - report->devices.at], result->test);
     }
     for (size_t card = 0; card < report->devices.count; card++) {
         struct strbuf list = {0};

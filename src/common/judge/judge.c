@@ -50,7 +50,7 @@ void judge_hardware(struct report *report, const struct criteria *criteria, unsi
 {
     static device_rule *const rules[] = {judge_health,   judge_faults,     judge_digests,
                                          judge_likeness, judge_conditions, judge_link,
-                                         judge_speed,    judge_soak};
+                                         judge_speed,    judge_soak,       judge_fabric};
 
     judge_recognize(report);
     LIST_EACH (struct device, device, report->devices) {
@@ -66,6 +66,7 @@ void judge_hardware(struct report *report, const struct criteria *criteria, unsi
     judge_joint_faults(report);
     struct like_pairs *like = judge_find_like_pairs(report);
     judge_peers(report, like);
+    judge_peer_access(report);
     judge_stalls(report);
     judge_uplinks(report);
     judge_coverage(report, criteria, like);

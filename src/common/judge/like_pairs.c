@@ -44,13 +44,19 @@ struct family {
     LIST(struct pool) pools;
 };
 
-bool judge_counts_pair(const struct report *report, const struct result *result)
+static bool is_undisturbed(const struct device *card, const struct result *result)
 {
-    const struct device *from = report_device(report, result->from);
-    const struct device *to = report_device(report, result->to);
-    return from && to && judge_counts(result) && from->busy_percent < DISTURBED_PERCENT &&
-           to->busy_percent < DISTURBED_PERCENT && !judge_excuse(from, result) &&
-           !judge_excuse(to, result);
+    return card && card->busy_percent < DISTURBED_PERCENT && !judge_excuse(card, result);
+}
+
+/* Whether it is a figure of several cards that can be held against them. */
+static bool counts(const struct report *report, const struct result *result)
+{
+    bool does = judge_counts(result);
+    LIST_EACH (char *, id, result->ranks)
+        does = does && is_undisturbed(report_device(report, *id), result);
+    return does && (!result->from || (is_undisturbed(report_device(report, result->from), result) &&
+                                      is_undisturbed(report_device(report, result->to), result)));
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -208,7 +214,7 @@ static member_list list_members(const struct report *report)
             kinds[i]++;
     }
     LIST_EACH (const struct result, result, report->results) {
-        if (!judge_counts_pair(report, result))
+        if (!result->from || !counts(report, result))
             continue;
         size_t from = (size_t)(report_device(report, result->from) - cards);
         size_t to = (size_t)(report_device(report, result->to) - cards);
@@ -219,11 +225,36 @@ static member_list list_members(const struct report *report)
     return members;
 }
 
+/* A pair with no direct access has a finding of its own, if its model should have any. */
+static void add_model_rates(const struct report *report, member_list members,
+                            struct like_pairs *like)
+{
+    size_t cards = report->devices.count;
+    struct fabric_rate *rates = heap_zeroed(cards * sizeof *rates);
+    bool *access = report_peer_access(report);
+    for (size_t card = 0; card < cards; card++)
+        rates[card] = judge_pair_rate(report, &report->devices.at[card]);
+    LIST_EACH (const struct member, pair, members) {
+        struct fabric_rate from = rates[pair->from], to = rates[pair->to];
+        if (access[pair->from * cards + pair->to] &&
+            str_equal(report->devices.at[pair->from].name, report->devices.at[pair->to].name))
+            like[pair->result - report->results.at].of_model = (struct fabric_rate){
+                .value = LESSER(from.value, to.value), .certain = from.certain && to.certain};
+    }
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->ranks.count && counts(report, result))
+            like[result - report->results.at].of_model = judge_collective_rate(report, result);
+    }
+    free(access);
+    free(rates);
+}
+
 struct like_pairs *judge_find_like_pairs(const struct report *report)
 {
     size_t cards = report->devices.count;
     struct like_pairs *like = heap_zeroed(report->results.count * sizeof *like);
     member_list members = list_members(report);
+    add_model_rates(report, members, like);
     if (members.count == 0)
         return like;
 

@@ -54,16 +54,28 @@ bool judge_leads_alone(const struct report *report, const struct device *device,
                        const struct result *result);
 void judge_against_siblings(struct report *report, const struct device *device);
 
-/* like_pairs.c: what the pairs that are like one reach. A rate is 0 if there are too few. */
+/* fabric.c. Its links are its own, and in use: it is no partition, and encrypts no copies. */
+bool judge_has_whole_fabric(const struct device *device);
+
+/* fabric_rates.c: GB/s that healthy cards of the model reach between them; 0 if unknown. */
+struct fabric_rate {
+    double value;
+    bool certain; /* else a shortfall is at most info */
+    bool links_every_pair;
+};
+
+struct fabric_rate judge_pair_rate(const struct report *report, const struct device *device);
+struct fabric_rate judge_collective_rate(const struct report *report, const struct result *result);
+
+/* like_pairs.c: what a result of several cards is held to. A rate is 0 if there is none. */
 struct like_pairs {
-    double on_own_fabric, on_any_fabric;
-    bool are_apart; /* there are enough without either of its cards */
+    double on_own_fabric, on_any_fabric; /* what the pairs that are like it reach */
+    bool are_apart;                      /* there are enough of them without either of its cards */
+    struct fabric_rate of_model;
 };
 
 /* In step with report->results. The caller frees them. */
 struct like_pairs *judge_find_like_pairs(const struct report *report);
-/* Whether the result is a pair's figure that can be held against its cards. */
-bool judge_counts_pair(const struct report *report, const struct result *result);
 
 /* culprits.c */
 typedef LIST(const struct result *) result_refs;
@@ -81,6 +93,7 @@ void culprits_free(culprit_list *culprits);
 
 /* peers.c */
 enum standing judge_by_like_pairs(const struct result *result, const struct like_pairs *like);
+enum standing judge_by_model(const struct result *result, const struct like_pairs *like);
 bool judge_is_slow_pair(const struct result *result, const struct like_pairs *like);
 
 /* baseline.c: a report's cards and pairs, matched to the baseline's. NULL without a baseline. */
@@ -137,6 +150,7 @@ void judge_heat(struct report *report, const struct device *device);
 /* Rules for tests of several cards. */
 void judge_joint_faults(struct report *report);
 void judge_peers(struct report *report, const struct like_pairs *like);
+void judge_peer_access(struct report *report);
 void judge_stalls(struct report *report);
 void judge_uplinks(struct report *report);
 
@@ -148,6 +162,6 @@ void judge_coverage(struct report *report, const struct criteria *criteria,
 typedef void device_rule(struct report *report, const struct criteria *criteria,
                          const struct device *device);
 device_rule judge_health, judge_faults, judge_conditions, judge_link, judge_speed, judge_soak,
-    judge_digests, judge_likeness;
+    judge_digests, judge_likeness, judge_fabric;
 
 #endif

@@ -39,7 +39,7 @@ enum unjudged judge_excuse(const struct device *device, const struct result *res
     if (device->busy_percent >= BUSY_PERCENT)
         return UNJUDGED_BUSY;
     if (property_value(device->properties, PROP_CONFIDENTIAL) &&
-        (involves_host(result) || result->from))
+        (involves_host(result) || result->from || result->ranks.count))
         return UNJUDGED_CONFIDENTIAL;
     return device->numa_remote && involves_host(result) ? UNJUDGED_NUMA_REMOTE : UNJUDGED_NONE;
 }

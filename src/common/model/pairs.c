@@ -24,6 +24,22 @@ bool cards_are_alike(const struct device *a, const struct device *b)
            a->link.max_width == b->link.max_width;
 }
 
+bool *report_peer_access(const struct report *report)
+{
+    size_t count = report->devices.count;
+    bool *access = heap_zeroed(count * count * sizeof *access);
+    for (size_t from = 0; from < count; from++) {
+        const json_t *peers = property_value(report->devices.at[from].properties, PROP_PEERS);
+        for (size_t i = 0; i < json_array_size(peers); i++) {
+            const struct device *to =
+                report_device(report, json_string_value(json_array_get(peers, i)));
+            if (to)
+                access[from * count + (size_t)(to - report->devices.at)] = true;
+        }
+    }
+    return access;
+}
+
 static int compare_to(const struct result *result, const char *test, const char *from,
                       const char *to)
 {

@@ -13,6 +13,12 @@ size_t cards_nearness(const struct device *a, const struct device *b);
 /* One model, on links with the same limits. */
 bool cards_are_alike(const struct device *a, const struct device *b);
 
+/*
+ * Whether each of the report's cards has direct access to each, as [from * count + to]. A card
+ * whose runtime did not say has none. The caller frees it.
+ */
+bool *report_peer_access(const struct report *report);
+
 struct pair {
     struct result *result;
     const struct device *from, *to; /* NULL if the report does not list that card */

@@ -1,0 +1,142 @@
+/* Cards that cannot reach each other directly, where their like cards or their model can. */
+#include "judge/rules.h"
+
+#include "model/pairs.h"
+
+#include <stdlib.h>
+
+enum { LEVELS = 8 }; /* of nearness; nearer cards count as the last */
+
+/* Unordered pairs, at each level. */
+struct tally {
+    size_t pairs[LEVELS], direct[LEVELS];
+};
+
+/* The whole cards of one name under one runtime. */
+struct kin {
+    struct report *report;
+    const bool *access;
+    LIST(size_t) cards; /* their places in the report */
+    struct tally all, *of_card;
+    bool has_more_than_bridges; /* some card reaches two others */
+};
+
+static bool are_direct(const struct kin *kin, size_t a, size_t b)
+{
+    size_t count = kin->report->devices.count;
+    return kin->access[a * count + b] && kin->access[b * count + a];
+}
+
+static size_t level_of(const struct kin *kin, size_t a, size_t b)
+{
+    size_t nearness = cards_nearness(&kin->report->devices.at[a], &kin->report->devices.at[b]);
+    return LESSER(nearness, LEVELS - 1);
+}
+
+static void count_pairs(struct kin *kin)
+{
+    LIST_EACH (const size_t, a, kin->cards) {
+        size_t peers = 0;
+        LIST_EACH (const size_t, b, kin->cards) {
+            size_t level = level_of(kin, *a, *b), direct = are_direct(kin, *a, *b);
+            peers += direct;
+            kin->of_card[*a].pairs[level] += a != b;
+            kin->of_card[*a].direct[level] += direct;
+            kin->all.pairs[level] += a < b;
+            kin->all.direct[level] += a < b && direct;
+        }
+        kin->has_more_than_bridges |= peers > 1;
+    }
+}
+
+/* Whether most pairs without that card are direct: those as near or, if there are none, farther. */
+static bool is_usual_without(const struct kin *kin, size_t card, size_t level)
+{
+    const struct tally *own = &kin->of_card[card];
+    while (level > 0 && kin->all.pairs[level] == own->pairs[level])
+        level--;
+    return 2 * (kin->all.direct[level] - own->direct[level]) >
+           kin->all.pairs[level] - own->pairs[level];
+}
+
+static void report_culprits(const struct kin *kin, result_refs odd, bool certain)
+{
+    culprit_list culprits = judge_find_culprits(kin->report, odd);
+    LIST_EACH (const struct culprit, culprit, culprits) {
+        struct finding *finding =
+            finding_add(kin->report, FINDING_PEER_MISSING, .device = culprit->card->id);
+        struct strbuf others = {0};
+        LIST_EACH (const struct result *, pair, culprit->pairs)
+            strbuf_join(&others, ", ",
+                        str_equal((*pair)->from, culprit->card->id) ? (*pair)->to : (*pair)->from);
+        add_evidence(finding, "no direct access between it and {cards}", others.at);
+        finding->severity = certain ? SEVERITY_WARN : SEVERITY_INFO;
+        free(others.at);
+    }
+    culprits_free(&culprits);
+}
+
+static void judge_kin(struct kin *kin)
+{
+    struct device *devices = kin->report->devices.at;
+    struct fabric_rate model = judge_pair_rate(kin->report, &devices[kin->cards.at[0]]);
+    LIST(struct result) odd = {0}; /* They only name the pairs, by ids that they borrow. */
+    result_refs refs = {0};
+    size_t others = 0;
+    count_pairs(kin);
+    LIST_EACH (const size_t, a, kin->cards) {
+        for (const size_t *b = a + 1; b < kin->cards.at + kin->cards.count; b++) {
+            size_t level = level_of(kin, *a, *b);
+            if (are_direct(kin, *a, *b))
+                continue;
+            if (is_usual_without(kin, *a, level) || is_usual_without(kin, *b, level))
+                *LIST_ADD(odd) = (struct result){.from = devices[*a].id, .to = devices[*b].id};
+            else
+                others++;
+        }
+    }
+    LIST_EACH (const struct result, pair, odd)
+        *LIST_ADD(refs) = pair; /* NOLINT(bugprone-sizeof-expression) */
+    report_culprits(kin, refs,
+                    kin->has_more_than_bridges || (model.links_every_pair && model.certain));
+    if (others && model.links_every_pair) {
+        struct finding *finding = finding_add(kin->report, FINDING_PEER_MISSING_FOR_MODEL);
+        add_evidence(finding, "{count} of the {total} pairs of {name} have no direct access",
+                     AS_INTEGER(others + odd.count),
+                     AS_INTEGER(kin->cards.count * (kin->cards.count - 1) / 2),
+                     devices[kin->cards.at[0]].name);
+        finding->severity = model.certain ? SEVERITY_WARN : SEVERITY_INFO;
+    }
+    free(refs.at);
+    free(odd.at);
+}
+
+static bool takes_part(const struct device *device)
+{
+    return judge_has_whole_fabric(device) && property_value(device->properties, PROP_PEERS);
+}
+
+void judge_peer_access(struct report *report)
+{
+    const struct device *devices = report->devices.at;
+    size_t count = report->devices.count;
+    bool *access = report_peer_access(report), *taken = heap_zeroed(count * sizeof *taken);
+    struct tally *tallies = heap_zeroed(count * sizeof *tallies);
+    for (size_t first = 0; first < count; first++) {
+        struct kin kin = {.report = report, .access = access, .of_card = tallies};
+        for (size_t i = first; i < count; i++) {
+            if (!taken[i] && takes_part(&devices[i]) &&
+                str_equal(devices[i].name, devices[first].name) &&
+                backend_of(&devices[i]) == backend_of(&devices[first])) {
+                *LIST_ADD(kin.cards) = i;
+                taken[i] = true;
+            }
+        }
+        if (kin.cards.count > 1)
+            judge_kin(&kin);
+        free(kin.cards.at);
+    }
+    free(tallies);
+    free(taken);
+    free(access);
+}
