@@ -13,7 +13,7 @@ void layout_backends(struct document *document, const struct report *report);
 void layout_changes(struct document *document, const struct baseline *baseline);
 
 /* layout_marks.c: gives the cell the word and tone of the worst finding about it, if any. */
-enum marked { MARKED_RESULT, MARKED_LINK, MARKED_HEAT };
+enum marked { MARKED_RESULT, MARKED_LINK, MARKED_FABRIC, MARKED_HEAT };
 /* With no `device`, any finding counts. `result` is for MARKED_RESULT, and may be NULL. */
 void layout_mark(struct cell *cell, const struct report *report, const char *device,
                  enum marked part, const struct result *result);
@@ -72,6 +72,9 @@ void layout_kernel_checks(struct document *document, const struct report *report
 
 /* layout_topology.c */
 void layout_topology(struct document *document, const struct report *report);
+
+/* layout_fabric.c */
+void layout_fabric(struct document *document, const struct report *report);
 
 /* layout_words.c. These also serve for a test that only a later release knows. */
 

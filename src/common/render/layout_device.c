@@ -44,6 +44,9 @@ static char *with_place(struct strbuf list, const struct device *device)
         layout_item(&list, "%s",
                     property_flag(properties, PROP_INTEGRATED) ? _("shares the host's memory")
                                                                : _("link unknown"));
+    if (fabric_live_links(&device->fabric) > 0)
+        layout_item(&list, "%s x%d", fabric_name(device->fabric.kind),
+                    fabric_live_links(&device->fabric));
     if (property_value(properties, PROP_NUMA_NODE))
         layout_item(&list, "NUMA %d", (int)property_number(properties, PROP_NUMA_NODE));
     return list.at;

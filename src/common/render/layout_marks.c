@@ -29,6 +29,8 @@ static const struct {
     {FINDING_LINK_DEGRADED, MARKED_LINK, N_("degraded")},
     {FINDING_LINK_SLOT_LIMITED, MARKED_LINK, N_("limited")},
     {FINDING_PCIE_ERRORS, MARKED_LINK, N_("errors")},
+    {FINDING_FABRIC_DOWN, MARKED_FABRIC, N_("degraded")},
+    {FINDING_FABRIC_ERRORS, MARKED_FABRIC, N_("errors")},
     {FINDING_OVERHEATED, MARKED_HEAT, N_("too hot")},
     {FINDING_THROTTLED, MARKED_HEAT, N_("throttled")},
 };
@@ -42,7 +44,7 @@ static bool is_about(const struct finding *finding, const struct result *result)
 {
     struct phrase name = result_name(result);
     bool is_peers = finding_is(finding, FINDING_SLOW_PEER);
-    struct phrase place = is_peers ? result_place(result) : name;
+    struct phrase place = is_peers && result->from ? result_place(result) : name;
     const struct test *test = test_find(result->test);
     if (is_peers && !(test && test->judged))
         return false;

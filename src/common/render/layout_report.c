@@ -162,8 +162,10 @@ static void add_measurements(struct document *document, const struct report *rep
     }
     if (in_detail && report->excerpt.others.count)
         layout_grid(document, report);
-    if (in_detail)
+    if (in_detail) {
         layout_topology(document, report);
+        layout_fabric(document, report);
+    }
     add_charts_and_joint_results(document, report);
 }
 
@@ -229,6 +231,7 @@ static void arrange_for_page(struct document *document, const struct report *rep
         layout_kernel_checks(document, report);
         layout_stack(document, report);
     }
+    layout_fabric(document, report);
     layout_peers(document, report, "");
     layout_sweeps(document, report, "");
     layout_soaks(document, report);

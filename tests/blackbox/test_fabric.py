@@ -1,0 +1,215 @@
+"""The links between cards: their state and errors, peer access, and speed against the model."""
+
+import os
+
+import pytest
+from harness import linux_only
+from test_hygon_smi import dcus
+from test_node import ADDRESSES
+
+A100, UNKNOWN = "NVIDIA A100-SXM4-80GB", "Fake H100"
+SWITCHED = 12 * "S"
+
+
+def board(lab, links=None, count=None, name=A100, **settings):
+    """`links` has the fake NVML's letters for each card."""
+    count = count or len(links)
+    addresses = ADDRESSES[:count]
+    lab.cuda(count, pci=addresses, name=name, attribute_16=108, attribute_75=8, **settings)
+    lab.steer("NVML", cards=addresses, temperature=40, nvlink=links or "")
+
+
+def in_a_guest(lab):
+    lab.machine.file("sys/class/dmi/id/sys_vendor", "QEMU")
+
+
+def whose(report):
+    return [(f["id"], f["severity"], f.get("device")) for f in report.findings]
+
+
+def test_query_shows_where_each_link_leads(lab):
+    board(lab, ["1111-2", "0000z2", "01SS"], name=UNKNOWN)
+    links = lab.report("query").device()["fabric"]
+    assert links["kind"] == "nvlink"
+    assert links["links"][3:5] == [
+        {"number": 3, "up": True, "remote": ADDRESSES[1]},
+        {"number": 4, "up": False},
+    ]
+    text = " ".join(lab.run("query").stdout.replace("·", "-").split())
+    assert "cuda:0 NVLink 5 of 6 up 4 to cuda:1 - 1 to cuda:2 - down: 4" in text
+    assert "cuda:1 NVLink 6 up" in text and "2 to switches" in text
+
+
+def test_a_card_with_a_link_down_fails_and_drains_its_node(lab):
+    board(lab, [SWITCHED, "SSSSS-SSSSSS", SWITCHED, SWITCHED])
+    report = lab.report("query")
+    assert whose(report) == [("fabric-down", "fail", "cuda:1")]
+    assert report.finding("fabric-down")["evidence"] == [
+        "11 links are up, and 12 on cuda:0",
+        "11 links are up, of the 12 that its model has",
+        "down: link 5",
+    ]
+    done = lab.run("health", "query")
+    assert done.returncode == 1 and "cuda:1 Some of the card's NVLink links" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "name, links, guest, found",
+    [
+        (A100, [SWITCHED] * 4, False, {}),
+        (A100, ["SSSSSSzzzzzz", SWITCHED], False, {}),
+        (A100, [10 * "S" + "--"] * 4, False, dict.fromkeys(range(4), "warn")),
+        (A100, [12 * "-"] * 4, False, dict.fromkeys(range(4), "warn")),
+        (A100, [SWITCHED, "", SWITCHED], False, {1: "fail"}),
+        (A100, [12 * "-"], False, {}),
+        (A100, [12 * "-"], True, {}),
+        (A100, [12 * "-"] * 2, True, {0: "info", 1: "info"}),
+        (A100, ["1111--------", "0000--------"], True, {0: "info", 1: "info"}),
+        (A100, [SWITCHED, 11 * "S" + "-"], True, {1: "fail"}),
+        (UNKNOWN, [12 * "-"] * 4, False, {}),
+        (UNKNOWN, [12 * "1" + 6 * "-", 12 * "0" + 6 * "-"], False, {}),
+        (UNKNOWN, ["1111", "0000", "----"], False, {2: "info"}),
+        (UNKNOWN, ["1111", "0000", "33--", "22--"], False, {2: "warn", 3: "warn"}),
+        (UNKNOWN, [8 * "S", 8 * "S", 8 * "-"], False, {2: "warn"}),
+    ],
+)
+def test_links_that_are_down_by_design_raise_no_alarm(lab, name, links, guest, found):
+    if guest and lab.program.suffix:
+        pytest.skip("Windows has no saved machine")
+    board(lab, links, name=name)
+    if guest:
+        in_a_guest(lab)
+    assert whose(lab.report("query")) == [("fabric-down", s, f"cuda:{n}") for n, s in found.items()]
+
+
+def test_a_library_that_dies_halfway_blames_no_card(lab):
+    board(lab, [SWITCHED] * 3)
+    lab.steer("NVML", fault=["", "nvmlDeviceGetNvLinkState crash"])
+    assert lab.report("query").found == []
+
+
+@pytest.mark.parametrize("mode", [dict(mig=7, instances=1), dict(confidential="on")])
+def test_a_mode_that_turns_the_links_off_is_no_fault(lab, mode):
+    board(lab, [12 * "-"] * 4, peers=0)
+    lab.steer("NVML", **mode)
+    assert not {"fabric-down", "peer-missing"} & dict(lab.report("query").found).keys()
+
+
+def test_a_link_that_goes_down_in_the_tests_fails(lab):
+    board(lab, ["SSSx"], name=UNKNOWN)
+    report = lab.report("--test", "h2d")
+    assert report.found == [("fabric-down", "fail")]
+    assert "1 went down during the tests" in report.evidence("fabric-down")
+
+
+@pytest.mark.parametrize("counters", ["call", "hopper", "blackwell"])
+def test_only_errors_during_the_tests_count(lab, counters):
+    board(lab, ["SS"] * 3, name=UNKNOWN)
+    lab.steer("NVML", nvlink_counters=counters, nvlink_errors=["0 0", "7 0", "3 2"])
+    report = lab.report("--test", "h2d")
+    assert whose(report) == [
+        ("fabric-errors", "warn", "cuda:2"),
+        ("fabric-errors", "info", "cuda:1"),
+    ]
+    assert [device["fabric"]["errors"] for device in report["devices"]] == [
+        {"read": True},
+        {"read": True, "corrected": 7},
+        {"read": True, "corrected": 3, "uncorrected": 2},
+    ]
+
+
+def hive(lab, counts, hops=None):
+    lab.hip("rocm6", len(counts), pci=ADDRESSES[: len(counts)])
+    for card, count in enumerate(counts):
+        own = " ".join("00" if peer == card else "41" for peer in range(len(counts)))
+        lab.machine.add(ADDRESSES[card], vendor="0x1002", device="0x1234", driver="amdgpu")
+        if count:
+            lab.machine.set(ADDRESSES[card], xgmi_num_links=count, xgmi_num_hops=hops or own)
+
+
+def live(report):
+    return [len(device.get("fabric", {}).get("links", [])) for device in report["devices"]]
+
+
+@linux_only
+def test_a_card_that_is_outside_its_hive_is_named(lab):
+    hive(lab, ["00 02 02 00", "02 00 02 00", "02 02 00 00", None])
+    report = lab.report("query")
+    assert (live(report), whose(report)) == ([4, 4, 4, 0], [("fabric-down", "warn", "hip:3")])
+
+
+@linux_only
+def test_only_links_to_neighbours_count_and_old_firmware_gives_none(lab):
+    hive(lab, ["00 04 01", "00 00 00"], hops="00 41 42")
+    report = lab.report("query")
+    assert live(report) == [4, 0] and "fabric" not in report.device(1)
+
+
+@linux_only
+def test_xgmi_errors_are_read_without_clearing_them(lab):
+    hive(lab, ["00 01", "01 00"])
+    card = lab.machine.bus / ADDRESSES[0]
+    lab.machine.file(card / "ras/xgmi_wafl_err_count", "ue: 1\nce: 0")
+    os.mkfifo(card / "xgmi_error")  # Opening it would hang.
+    lab.steer("HIP", rewrite=[f"0 {card}/ras/xgmi_wafl_err_count ue: 4", ""])
+    report = lab.report("--test", "h2d")
+    assert whose(report) == [("fabric-errors", "warn", "hip:0")]
+    assert "3 uncorrected" in report.evidence("fabric-errors")
+
+
+@linux_only
+def test_a_dcus_links_come_from_hygons_library(lab):
+    dcus(lab, xhcl=["11-", "000"], edge=50000)
+    report = lab.report("query")
+    assert whose(report) == [("fabric-down", "warn", "hip:1")]
+    assert report.device()["fabric"]["kind"] == "xhcl"
+    assert report.device()["fabric"]["links"][0]["remote"] == report.device(1)["pci"]
+
+
+@pytest.mark.parametrize(
+    "name, peers, found",
+    [
+        (UNKNOWN, [1, 1, 0, 1], [("warn", "cuda:2")]),
+        (UNKNOWN, [1, 0, 1, 1, 1, 1, 0, 1], [("warn", "cuda:1"), ("warn", "cuda:6")]),
+        (UNKNOWN, [1, 1, 0], [("info", "cuda:2")]),
+        (UNKNOWN, [1, 1, 0, 0], []),
+        (UNKNOWN, [0] * 4, []),
+        ([UNKNOWN] * 3 + ["Other"], [1, 1, 1, 0], []),
+        (A100, [1, 1, 0], [("warn", "cuda:2")]),
+        (A100, [0] * 4, [("warn", None)]),
+    ],
+)
+def test_peer_access_is_missed_only_where_it_is_usual(lab, name, peers, found):
+    board(lab, count=len(peers), name=name, peers=peers)
+    assert whose(lab.report("query")) == [("peer-missing", *each) for each in found]
+
+
+@pytest.mark.parametrize(
+    "links, rate, found",
+    [
+        (None, 20, [("slow-peer", "warn", None)]),
+        (None, 93, []),
+        ([SWITCHED] * 2, 93, [("slow-peer", "warn", None)]),
+        ([SWITCHED] * 2, 270, []),
+    ],
+)
+def test_pairs_are_held_to_their_model(lab, links, rate, found):
+    board(lab, links, 2 if links else 4, peer_rate=rate, free=(200 if links else 48) << 20)
+    report = lab.report("--test", "p2p")
+    assert whose(report) == found
+    assert {r["typical"] for r in report["results"]} == {255 if links else 85}
+    assert all("typical" in r["judged_by"] for r in report["results"])
+
+
+def test_staged_pairs_of_such_a_model_are_told_of_once(lab):
+    board(lab, count=4, peers=0)
+    report = lab.report("--test", "p2p")
+    assert whose(report) == [("peer-missing", "warn", None)]
+    assert report.evidence("peer-missing").startswith("6 of the 6 pairs")
+
+
+@linux_only
+def test_a_guest_may_have_been_given_no_links(lab):
+    board(lab, count=2, peer_rate=20, free=64 << 20)
+    in_a_guest(lab)
+    assert lab.report("--test", "p2p").found == [("slow-peer", "info")]
