@@ -157,6 +157,12 @@ struct backend {
     enum status (*gemm)(void *context, unsigned stream, const struct gemm *gemm, struct blas *blas);
 
     /*
+     * With `ccl`: the runtime's own handle of the stream. The library that gets it may leave
+     * another device current, so it is lent anew before each use.
+     */
+    void *(*lend_stream)(void *context, unsigned stream);
+
+    /*
      * Optional; needs kernels. Keeps what is queued on the stream from starting, until `open_gates`
      * starts every held stream. A gate opens by itself if the driver blocks on it.
      */

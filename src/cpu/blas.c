@@ -25,7 +25,7 @@ static enum status load(const struct blas *blas)
     struct search search = {0};
     for (const char *const *file = files; *file; file++) {
         loader_try(&search, NULL, (const char *const[]){*file, NULL});
-        blas_try_elsewhere(&search, blas, (const char *const[]){*file, NULL});
+        loader_try_among(&search, blas->elsewhere, (const char *const[]){*file, NULL});
     }
     TRY(blas_bind(&search, SAVED("no CBLAS was found: install libopenblas0, or openblas"), symbols,
                   COUNT_OF(symbols), &api));

@@ -203,6 +203,13 @@ static enum status cuda_gemm(void *context, unsigned stream, const struct gemm *
     return flush(gpu->streams[stream]);
 }
 
+static void *cuda_lend_stream(void *context, unsigned stream)
+{
+    const struct cuda_gpu *gpu = context;
+    current = NULL;
+    return gpu->streams[stream];
+}
+
 static enum status cuda_close_gate(void *context, unsigned stream)
 {
     struct cuda_gpu *gpu = context;
@@ -250,6 +257,7 @@ const struct backend cuda_backend = {
     .shapes = kernel_shapes,
     .unit_name = "SM",
     .blas = &cublas_kind,
+    .ccl = &nccl_kind,
     .load = cuda_load,
     .count = cuda_count,
     .describe = cuda_describe,
@@ -266,6 +274,7 @@ const struct backend cuda_backend = {
     .copy = cuda_copy,
     .launch = cuda_launch,
     .gemm = cuda_gemm,
+    .lend_stream = cuda_lend_stream,
     .close_gate = cuda_close_gate,
     .open_gates = cuda_open_gates,
     .record = cuda_record,

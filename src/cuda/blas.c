@@ -45,7 +45,7 @@ static enum status load(int device, const struct blas *blas)
     TRY(find_newest_major(device, &newest));
     const char *const *names = files + (NEWEST_MAJOR - newest);
     loader_try(&search, NULL, names);
-    blas_try_elsewhere(&search, blas, names);
+    loader_try_among(&search, blas->elsewhere, names);
     struct phrase missing =
         newest >= 13 ? phrase_format(SAVED("no cuBLAS was found: pip install nvidia-cublas"))
         : newest >= 11

@@ -37,6 +37,7 @@ enum status cuda_describe(int ordinal, struct device *device);
 enum status cuda_can_reach(int ordinal, int peer, bool *can);
 int cuda_fabric(int ordinal, int peer);
 
+extern const struct ccl_kind nccl_kind;
 extern const struct catalog cuda_catalog;
 extern const char *const cuda_kernel_sources[], *const cuda_toolkit_sources[];
 enum status cuda_build_kernels(const struct kernel_order *order, struct strbuf *image);

@@ -198,6 +198,13 @@ static enum status hip_gemm(void *context, unsigned stream, const struct gemm *g
     return flush(gpu->streams[stream]);
 }
 
+static void *hip_lend_stream(void *context, unsigned stream)
+{
+    const struct hip_gpu *gpu = context;
+    hip_forget_current();
+    return gpu->streams[stream];
+}
+
 static enum status hip_close_gate(void *context, unsigned stream)
 {
     struct hip_gpu *gpu = context;
@@ -245,6 +252,7 @@ const struct backend hip_backend = {
     .shapes = kernel_shapes,
     .unit_name = "CU",
     .blas = &hipblas_kind,
+    .ccl = &rccl_kind,
     .load = hip_load,
     .count = hip_count,
     .describe = hip_describe,
@@ -261,6 +269,7 @@ const struct backend hip_backend = {
     .copy = hip_copy,
     .launch = hip_launch,
     .gemm = hip_gemm,
+    .lend_stream = hip_lend_stream,
     .close_gate = hip_close_gate,
     .open_gates = hip_open_gates,
     .record = hip_record,

@@ -31,13 +31,6 @@ static enum status check(unsigned code)
 #define HIPBLAS(name, ...) (call_announce(#name), check(api.name(__VA_ARGS__)))
 #define HIPBLAS_IF_THERE(name, ...) (api.name ? HIPBLAS(name, __VA_ARGS__) : call_lacking(#name))
 
-/* A wheel's hipBLAS brings a runtime of its own, to which this one's streams mean nothing. */
-static bool uses_another_runtime(void *library)
-{
-    void *its = os_library_symbol(library, "hipMalloc");
-    return its && its != os_library_symbol(hip_install.library, "hipMalloc");
-}
-
 static enum status load(const struct blas *blas)
 {
     static const struct symbol symbols[] = {HIPBLAS_FUNCTIONS(LOADER_SYMBOL)
@@ -45,12 +38,12 @@ static enum status load(const struct blas *blas)
     struct search search = {0};
     hip_search_install(&search, files);
     loader_try(&search, NULL, files);
-    blas_try_elsewhere(&search, blas, files);
+    loader_try_among(&search, blas->elsewhere, files);
     const char *missing = hip_install.vendor == VENDOR_HYGON
                               ? SAVED("no hipBLAS was found: it comes with a whole DTK")
                               : SAVED("no hipBLAS was found: install ROCm's hipblas package");
     TRY(blas_bind(&search, missing, symbols, COUNT_OF(symbols), &api));
-    if (uses_another_runtime(search.library))
+    if (hip_is_another_runtimes(search.library))
         return call_fail(
             STATUS_UNSUPPORTED,
             SAVED("the hipBLAS that was found belongs to another HIP runtime: install the "

@@ -107,9 +107,21 @@ enum status hip_count(int *devices)
     return HIP(hipGetDeviceCount, devices);
 }
 
+static int current = -1;
+
+void hip_forget_current(void)
+{
+    current = -1;
+}
+
+bool hip_is_another_runtimes(void *library)
+{
+    void *its = os_library_symbol(library, "hipMalloc");
+    return its && its != os_library_symbol(hip_install.library, "hipMalloc");
+}
+
 enum status hip_enter(int ordinal)
 {
-    static int current = -1;
     if (current != ordinal)
         TRY(HIP(hipSetDevice, ordinal));
     current = ordinal;

@@ -41,15 +41,19 @@ enum status hip_count(int *devices);
 
 /* Looks for another library of the loaded runtime's own install. */
 void hip_search_install(struct search *search, const char *const *names);
+/* A wheel's library brings a runtime of its own, to which this one's streams mean nothing. */
+bool hip_is_another_runtimes(void *library);
 void hip_annotate(const char *name);
 
 /* Makes the device current, unless it is. */
 enum status hip_enter(int ordinal);
+void hip_forget_current(void); /* for after a library that may have changed it */
 
 enum status hip_describe(int ordinal, struct device *device);
 enum status hip_can_reach(int ordinal, int peer, bool *can);
 int hip_fabric(int ordinal, int peer);
 
+extern const struct ccl_kind rccl_kind;
 extern const struct catalog hip_catalog;
 extern const char *const hip_kernel_sources[], *const hip_toolkit_sources[];
 enum status hip_build_kernels(const struct kernel_order *order, struct strbuf *image);

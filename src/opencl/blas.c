@@ -24,7 +24,7 @@ static enum status load(const struct blas *blas)
     static const struct symbol symbols[] = {CLBLAST_FUNCTIONS(LOADER_SYMBOL)};
     struct search search = {0};
     loader_try(&search, NULL, files);
-    blas_try_elsewhere(&search, blas, files);
+    loader_try_among(&search, blas->elsewhere, files);
     TRY(blas_bind(&search, SAVED("no CLBlast was found: install libclblast1, or conda's clblast"),
                   symbols, COUNT_OF(symbols), &api));
     library_name = blas_name_by_file("CLBlast", search.library);

@@ -113,6 +113,7 @@ def real(lab):
     [
         ("cuda", "cuda.h"),
         ("nvml", "nvml.h"),
+        ("nccl", "nccl.h"),
         ("hip", "hip/hip_runtime_api.h"),
         ("opencl", "CL/cl.h"),
         ("cublas", "cublas_v2.h"),

@@ -4,5 +4,8 @@
 
 void os_environment_set(const char *variable, const char *value)
 {
-    setenv(variable, value, 1);
+    if (value)
+        setenv(variable, value, 1);
+    else
+        unsetenv(variable);
 }

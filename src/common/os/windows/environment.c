@@ -4,5 +4,5 @@
 
 void os_environment_set(const char *variable, const char *value)
 {
-    _putenv_s(variable, value);
+    _putenv_s(variable, value ? value : "");
 }
