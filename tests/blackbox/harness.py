@@ -174,8 +174,9 @@ class Lab:
         path = ":".join(str(folder) for folder in self.libraries.values())
         env = {**self.env, "LD_LIBRARY_PATH": path, "GPUVET_SYSROOT": str(self.machine.root)}
         on_fakes = "fake_clock" in env.get("LD_PRELOAD", "")
-        if {"--full", "--soak"} & set(arguments) and on_fakes and "blas" not in self.libraries:
-            env["LD_PRELOAD"] += f" {FAKES / 'libfake_no_blas.so'}"
+        for library in ("blas", "ccl") if {"--full", "--soak"} & set(arguments) else ():
+            if on_fakes and library not in self.libraries:
+                env["LD_PRELOAD"] += f" {FAKES / f'libfake_no_{library}.so'}"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(
             [*(program or [PROGRAM, "--sysroot", self.machine.root]), *arguments],

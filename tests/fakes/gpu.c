@@ -31,7 +31,7 @@ struct work {
 };
 
 struct stream {
-    struct fake_stream_head head_for_blas;
+    struct fake_stream_head head_for_libraries;
     int device;
     bool exists;
     struct work *queue;
@@ -137,6 +137,7 @@ int gpu_enter(const char *call, int device)
 }
 
 static void multiply(struct fake_stream_head *head, const struct fake_product *product);
+static void reduce(const struct fake_rank *ranks, int count, size_t floats);
 
 /* An earlier worker of this run may have had the card. The tests remove these files before each. */
 static bool was_opened_elsewhere(int device)
@@ -158,7 +159,8 @@ struct stream *gpu_stream_create(int device)
     struct stream *stream = card->streams;
     for (; stream->exists; stream++)
         fake_require(stream + 1 < card->streams + STREAMS, "streams are destroyed");
-    *stream = (struct stream){.head_for_blas = {multiply}, .device = device, .exists = true};
+    *stream = (struct stream){
+        .head_for_libraries = {multiply, reduce, device}, .device = device, .exists = true};
     card->streams_made += card->streams_made == 0 && was_opened_elsewhere(device) ? 3 : 1;
     card->opened = pace_now();
     card->duplex = setting_number("DUPLEX", device, 0.9);
@@ -374,6 +376,23 @@ static void apply_product(int device, const struct effect *effect)
         effect->to[(2 * size + 3) * fake_matrix_bytes(effect->product.output, 1)] ^= 1;
 }
 
+/* The terms of the latest all-reduce, which every one in flight shares. */
+static struct {
+    const float *terms[FAKE_MOST_DEVICES];
+    int count;
+} reduction;
+
+static void add_terms(int device, const struct effect *effect)
+{
+    float *sums = (float *)effect->to;
+    memset(sums, 0, effect->bytes);
+    for (int rank = 0; rank < reduction.count; rank++) {
+        bool is_left_out = rank == (int)setting_number("MISSES_RANK", device, -1);
+        for (size_t i = 0; !is_left_out && i < effect->bytes / sizeof *sums; i++)
+            sums[i] += reduction.terms[rank][i];
+    }
+}
+
 static void apply(int device, const struct effect *effect)
 {
     const char *mishap = effect->mishap ? effect->mishap : "";
@@ -385,6 +404,8 @@ static void apply(int device, const struct effect *effect)
         return;
     if (effect->product.size)
         apply_product(device, effect);
+    else if (is_kind("reduce", effect))
+        add_terms(device, effect);
     else if (is_arithmetic(effect))
         calculate(device, effect);
     else if (effect->launch.kernel)
@@ -726,6 +747,24 @@ static void multiply(struct fake_stream_head *head, const struct fake_product *p
         rate *= setting_number("NARROW_GAIN", device, 1);
     enqueue(device, stream,
             (struct work){effect, .left = 2.0 * (double)(size * size * size) / rate});
+}
+
+static void reduce(const struct fake_rank *ranks, int count, size_t floats)
+{
+    size_t bytes = floats * sizeof(float);
+    double sent = (double)bytes * (count > 1 ? 2.0 * (count - 1) / count : 1);
+    reduction.count = count;
+    for (int i = 0; i < count; i++) {
+        int device = ranks[i].stream->device;
+        struct effect effect = {"reduce", memory_behind(device, ranks[i].to, bytes),
+                                .bytes = bytes};
+        reduction.terms[i] = (const float *)memory_behind(device, ranks[i].from, bytes);
+        effect.mishap = setting_is("REDUCE_FAULT", device, "hang") ? "hang" : NULL;
+        for (int peer = 0; peer < FAKE_MOST_DEVICES; peer++)
+            fake_require(!cards[device].reaches[peer], "the library opens peer access itself");
+        enqueue(device, (struct stream *)ranks[i].stream,
+                (struct work){effect, .left = sent / rate_of(device, "BUS_RATE", 230) / 1e9});
+    }
 }
 
 void gpu_record(int device, struct event *event, struct stream *stream)

@@ -18,6 +18,8 @@
  *   PEER_RATE, STAGED    copies to a peer, directly and through the host
  *   PEER_TOTAL           all copies to peers share that rate
  *   PEER_FAULT           "ACTION PEER" items: hang, drop or slow, to that card, in hex, or to *
+ *   BUS_RATE             of an all-reduce, in which REDUCE_FAULT may be hang, and the card's sums
+ *                        lack the terms of MISSES_RANK
  *   UPLINK, UPLINK_RATE  cards with one number share that rate, each way
  *   SAG_AFTER            seconds after opening, from which every rate is 30% lower
  *   SLOW FROM TO SHARE   between those seconds after opening, every rate is that share of itself
@@ -45,7 +47,8 @@
  * them UNITS_GIVEN          a mask leaves it only so many ROUNDS_TWICE         it has no true fused
  * multiply-add TRUSTS_ANSWERS       the kernels' check of their chains finds nothing
  *
- * The kinds are h2d, d2h, pageable_in, pageable_out, d2d, p2p, the kernels' verbs, and gemm_TYPE.
+ * The kinds are h2d, d2h, pageable_in, pageable_out, d2d, p2p, reduce, the kernels' verbs, and
+ * gemm_TYPE.
  */
 #ifndef FAKE_GPU_H
 #define FAKE_GPU_H

@@ -17,9 +17,18 @@ struct fake_product {
     bool subtracts_inexactly; /* so that a sum with a negative term is off in its last bit */
 };
 
-/* A fake BLAS is a library of its own. It reaches the card through the start of a stream. */
+/* One rank's part in an all-reduce of floats, as a fake NCCL hands it over. */
+struct fake_rank {
+    struct fake_stream_head *stream;
+    uint64_t from, to;
+};
+
+/* A fake BLAS or NCCL is a library of its own. It reaches the card through the start of a stream.
+ */
 struct fake_stream_head {
     void (*multiply)(struct fake_stream_head *stream, const struct fake_product *product);
+    void (*reduce)(const struct fake_rank *ranks, int count, size_t floats);
+    int device;
 };
 
 const char *fake_type_name(enum fake_type type);

@@ -54,6 +54,9 @@ char *inspect_library_elsewhere(const char *root, const struct system *system, c
 /* Likewise among the wheels in one site-packages folder, which may be NULL. */
 char *inspect_library_of_wheels(const char *site, const char *file);
 
+/* The room in /dev/shm: at least a byte, or 0 if it is unknown. */
+int64_t inspect_shm_free(const char *root);
+
 /* A serial number or the like, trimmed; NULL if it only holds the place. The caller frees it. */
 char *inspect_identifier(const char *text);
 

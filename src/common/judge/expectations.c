@@ -271,7 +271,7 @@ static const struct check *with_row(struct check *check, const char *key, enum r
 static void check_bounds(struct check *check)
 {
     EACH_TEST (test) {
-        bool joint = test->scope == SCOPE_PAIR || test->scope == SCOPE_ALL;
+        bool joint = test_is_joint(test);
         enum relation relation = test_unit(test)->is_delay ? RELATION_AT_MOST : RELATION_AT_LEAST;
         if (check->expected->bounds[test - tests] > 0 && joint == !check->device)
             check_bound(with_row(check, test->id, relation), test);

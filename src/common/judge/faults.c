@@ -3,11 +3,15 @@
 
 #include <stdlib.h>
 
+/* What NCCL's manual asks of a container. */
+static const int64_t ample_shm_bytes = 1000 * MIB;
+
 struct fault_rule {
     enum finding_kind plain;
     enum finding_kind in_call;  /* if the summary names the vendor call, where that is known */
     enum finding_kind of_peers; /* in a copy between two cards */
-    enum fix_kind fix;          /* one that holds for peers too */
+    enum finding_kind in_collective;
+    enum fix_kind fix; /* one that holds for peers too */
 };
 
 static const struct fault_rule *rule_for(enum status kind)
@@ -20,13 +24,17 @@ static const struct fault_rule *rule_for(enum status kind)
                               .fix = FIX_FREE_MEMORY},
         [STATUS_ERROR] = {.plain = FINDING_DEVICE_ERROR,
                           .in_call = FINDING_DEVICE_ERROR_IN_CALL,
-                          .of_peers = FINDING_DEVICE_ERROR_PEERS},
-        [STATUS_CORRUPT] = {.plain = FINDING_DATA_CORRUPT, .of_peers = FINDING_DATA_CORRUPT_PEERS},
+                          .of_peers = FINDING_DEVICE_ERROR_PEERS,
+                          .in_collective = FINDING_DEVICE_ERROR_COLLECTIVE},
+        [STATUS_CORRUPT] = {.plain = FINDING_DATA_CORRUPT,
+                            .of_peers = FINDING_DATA_CORRUPT_PEERS,
+                            .in_collective = FINDING_DATA_CORRUPT_COLLECTIVE},
         [STATUS_MISCALCULATED] = {.plain = FINDING_COMPUTE_WRONG,
                                   .of_peers = FINDING_COMPUTE_WRONG},
         [STATUS_HANG] = {.plain = FINDING_DRIVER_HANG,
                          .in_call = FINDING_DRIVER_HANG_IN_CALL,
-                         .of_peers = FINDING_DRIVER_HANG_PEERS},
+                         .of_peers = FINDING_DRIVER_HANG_PEERS,
+                         .in_collective = FINDING_DRIVER_HANG_COLLECTIVE},
         [STATUS_CRASH] = {.plain = FINDING_DRIVER_CRASH,
                           .in_call = FINDING_DRIVER_CRASH_IN_CALL,
                           .of_peers = FINDING_DRIVER_CRASH_PEERS},
@@ -131,6 +139,14 @@ void judge_faults(struct report *report, const struct criteria *criteria,
     }
 }
 
+static void add_iommu(struct finding *finding, const struct device *device)
+{
+    const char *iommu = property_string(device->properties, PROP_IOMMU);
+    if (str_starts(iommu, "DMA"))
+        add_evidence(finding, "the IOMMU translates the card's addresses: its domain is {domain}",
+                     iommu);
+}
+
 /* One finding for the card and kind of fault, which names the cards that it was copying to. */
 static void report_pairs(struct report *report, result_refs of_card, const struct result *first)
 {
@@ -151,11 +167,27 @@ static void report_pairs(struct report *report, result_refs of_card, const struc
         if ((*pair)->fault.kind == first->fault.kind)
             add_fault_evidence(finding, result_name(*pair).at, (*pair)->errors, &(*pair)->fault);
     }
-    const char *iommu = property_string(report_device(report, first->from)->properties, PROP_IOMMU);
-    if (blames_path && str_starts(iommu, "DMA"))
-        add_evidence(finding, "the IOMMU translates the card's addresses: its domain is {domain}",
-                     iommu);
+    if (blames_path)
+        add_iommu(finding, report_device(report, first->from));
     free(targets.at);
+}
+
+/* Every card waits for the others, so the one that was being waited for is no more to blame. */
+static void report_collective(struct report *report, const struct result *result)
+{
+    const struct fault *fault = &result->fault;
+    enum finding_kind kind = result->status == RESULT_SKIPPED
+                                 ? FINDING_COLLECTIVE_UNUSABLE
+                                 : rule_for(fault->kind)->in_collective;
+    struct finding *finding =
+        kind
+            ? finding_add(report, kind, .device = fault->kind == STATUS_HANG ? NULL : fault->device)
+            : finding_for(report, fault->device, fault);
+    add_fault_evidence(finding, result->test, 0, fault);
+    add_iommu(finding, report_device(report, result->ranks.at[0]));
+    if (report->host.shm_free_bytes && report->host.shm_free_bytes < ample_shm_bytes)
+        add_evidence(finding, "/dev/shm has under {size} free",
+                     format_bytes(((uint64_t)report->host.shm_free_bytes / MIB + 1) * MIB).at);
 }
 
 void judge_joint_faults(struct report *report)
@@ -163,7 +195,10 @@ void judge_joint_faults(struct report *report)
     result_refs *of_card = heap_zeroed(report->devices.count * sizeof *of_card);
     LIST_EACH (const struct result, result, report->results) {
         const struct device *from = report_device(report, result->from);
-        if (from && rule_for(result->fault.kind) && result->fault.kind != STATUS_HOST_LIMIT)
+        bool is_cards = rule_for(result->fault.kind) && result->fault.kind != STATUS_HOST_LIMIT;
+        if (is_cards && result->ranks.count)
+            report_collective(report, result);
+        else if (is_cards && from)
             *LIST_ADD(of_card[from - report->devices.at]) = result; /* NOLINT(bugprone-sizeof-*) */
         else
             judge_fault(report, result->fault.device, result->test, &result->fault);

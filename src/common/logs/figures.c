@@ -15,25 +15,19 @@ struct span {
 
 bool figure_has_card(const struct figure *figure)
 {
-    return !figure->summed && (figure->test->scope != SCOPE_ALL || figure->parts);
-}
-
-/* A test that gpuvet reads but does not run comes last. */
-static int64_t place_of(const struct test *test)
-{
-    uintptr_t place = ((uintptr_t)test - (uintptr_t)tests) / sizeof *test;
-    return (int64_t)LESSER(place, test_count);
+    return !figure->summed && figure->test->scope != SCOPE_COLLECTIVE &&
+           (figure->test->scope != SCOPE_ALL || figure->parts);
 }
 
 static int64_t key(const struct figure *figure, int index)
 {
     /* A figure of unknown size cannot be a point of a sweep, so it sorts last: as the largest. */
     const int64_t keys[KEY_COUNT] = {
-        place_of(figure->test), figure->summed,
-        figure->card,           figure->peer,
-        figure->parts,          figure->ranks,
-        figure->choice,         figure->size ? figure->size : INT64_MAX,
-        figure->part,           (int64_t)figure->order,
+        figure->test - tests, figure->summed,
+        figure->card,         figure->peer,
+        figure->parts,        figure->ranks,
+        figure->choice,       figure->size ? figure->size : INT64_MAX,
+        figure->part,         (int64_t)figure->order,
     };
     return keys[index];
 }

@@ -28,13 +28,6 @@ static const struct sign signs[] = {
     {NULL},
 };
 
-/* gpuvet's own row, once it has one, takes this one's place. */
-static const struct test all_reduce = {.id = "all_reduce",
-                                       .counted = SAVED("bus bandwidth"),
-                                       .unit = UNIT_GBPS,
-                                       .limit = LIMIT_PEER_LINK,
-                                       .scope = SCOPE_ALL};
-
 static const char *const reductions[] = {"sum", "prod", "max", "min", "avg", "mulsum"};
 
 /* What a row starts with. A line of NCCL's own may part it from its figures. */
@@ -139,11 +132,10 @@ static void read_figures(struct log_reader *reader, const char *at, struct state
         state->bus_rate = bus.numbers[0];
         state->checked_in_place = scan(words[WRONG_IN_PLACE].at, "%d*", NULL);
     }
-    const struct test *own = test_find(all_reduce.id);
     if (state->start.reduces)
         reader_add(reader,
                    (struct figure){
-                       own ? own : &all_reduce, .choice = !state->start.sums_floats,
+                       test_find("all_reduce"), .choice = !state->start.sums_floats,
                        .size = state->start.bytes, .value = bus.numbers[0],
                        .note = state->start.sums_floats ? NULL : SAVED("not a sum of floats")});
 }

@@ -79,6 +79,8 @@ static struct task lay_out_task(const struct job_order *order, unsigned index, s
                          .flow = &test->flows[test->scope == SCOPE_ALL ? 0 : index],
                          .gpu = gpu,
                          .target = test->scope == SCOPE_PAIR ? order->gpus[1 - index] : gpu,
+                         .ranks = order->gpus,
+                         .rank_count = order->gpu_count,
                          .stream = one_card ? index : 0,
                          .bytes = bytes,
                          .budget = order->budget,

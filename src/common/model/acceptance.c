@@ -110,8 +110,7 @@ static void add_joint_skips(omission_list *omissions, const struct report *repor
 
 static enum omission_cause why_absent(const struct report *report, const struct test *test)
 {
-    bool joint = test->scope == SCOPE_PAIR || test->scope == SCOPE_ALL;
-    if (joint && report->devices.count + report->excerpt.others.count < 2)
+    if (test_is_joint(test) && report->devices.count + report->excerpt.others.count < 2)
         return OMISSION_ONE_CARD;
     if (report->interrupted)
         return OMISSION_INTERRUPTED;

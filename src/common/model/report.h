@@ -86,6 +86,7 @@ struct host {
     bool container;
     bool laptop;
     char *gpu_sign; /* a file that shows an NVIDIA GPU with no PCI entry, as on WSL2 or a Jetson */
+    int64_t shm_free_bytes; /* in /dev/shm, at least 1; read only after a collective failed */
     LIST(struct card) cards;
     struct system system;
     struct kernel_log kernel_log;

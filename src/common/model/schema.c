@@ -54,6 +54,7 @@ static const struct field host_fields[] = {
     {FIELD(host, container, FIELD_FLAG)},
     {FIELD(host, laptop, FIELD_FLAG)},
     {FIELD(host, gpu_sign, FIELD_STRING)},
+    {FIELD(host, shm_free_bytes, FIELD_INTEGER)},
     {FIELD(host, cards, FIELD_RECORD), FIELD_LIST, &card_record},
     {FIELD(host, system, FIELD_RECORD), .detail = &system_record},
     {FIELD(host, kernel_log, FIELD_RECORD), .detail = &kernel_log_record},

@@ -3,7 +3,7 @@
 #include "base/language.h"
 
 extern const struct workload copy_workload, stream_workload, chase_workload, shift_workload,
-    loopback_workload, arithmetic_workload, gemm_workload;
+    loopback_workload, arithmetic_workload, gemm_workload, all_reduce_workload;
 
 #define COPY .workload = &copy_workload
 #define STREAM .workload = &stream_workload, .by_kernel = true
@@ -85,6 +85,10 @@ const struct test tests[] = {
     {"p2p_bidir", N_("peers, both ways"), SAVED("sum of both ways"), COPY, PER_PAIR,
      .flows = {{DEVICE_A, DEVICE_B, .part = "p2p"}, {DEVICE_A, DEVICE_B, .part = "p2p"}},
      .full = true},
+    /* Each card adds its DEVICE_A to every DEVICE_B, and holds the right answer in DEVICE_C. */
+    {"all_reduce", N_("all-reduce"), SAVED("bus bandwidth"), .workload = &all_reduce_workload,
+     BANDWIDTH(LIMIT_PEER_LINK, GIB, 1), .scope = SCOPE_COLLECTIVE, .by_kernel = true,
+     .flows = {{DEVICE_A, DEVICE_B, .with = DEVICE_C}}, .judged = true, .full = true},
 
     {"soak", N_("soak"), SAVED("read + write"), .workload = &shift_workload, BANDWIDTH(LIMIT_MEMORY, 0, 2),
      .sustained = true},

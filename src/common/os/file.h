@@ -4,6 +4,8 @@
 
 #include "base/str.h"
 
+#include <stdint.h>
+
 /* The first `limit` bytes of a regular file. False for anything else; never blocks on a FIFO. */
 bool os_file_read(const char *path, size_t limit, struct strbuf *content);
 
@@ -52,6 +54,9 @@ void os_file_list(const char *folder, str_list *names);
 
 /* Appends what matches `start` + `pattern`, sorted. Only the pattern may hold wildcards. */
 void os_file_glob(const char *start, const char *pattern, str_list *paths);
+
+/* The room for this user on the folder's file system, or -1. Windows does not say. */
+int64_t os_file_free_bytes(const char *folder);
 
 bool os_file_owner(const char *path, unsigned *group, unsigned *mode);
 

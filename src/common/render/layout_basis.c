@@ -31,7 +31,7 @@ static struct coverage coverage_of(const struct report *report, const struct dev
     LIST_EACH (const struct result, result, device->results)
         cover(&coverage, result);
     LIST_EACH (const struct result, result, report->results) {
-        if (str_equal(result->from, device->id))
+        if (str_equal(result->from, device->id) || str_list_has(&result->ranks, device->id))
             cover(&coverage, result);
     }
     return coverage;

@@ -155,13 +155,15 @@ static void add_joint_row(struct block *block, const struct lineup *lineup,
                           const struct result *result)
 {
     struct cell *label = BLOCK_ROW(block, layout_test_label(result->test));
-    if (result->status == RESULT_OK)
+    if (result->ranks.count)
+        label->aside = str_copy(layout_unit(result));
+    else if (result->status == RESULT_OK)
         label->aside =
             str_format(_("%s, together %s"), layout_unit(result), format_figure(result->value).at);
     layout_mark(label, lineup->report, NULL, MARKED_RESULT, result);
     LIST_EACH (const struct device, device, lineup->devices) {
         const struct part *share = result_share(result, device->id);
-        if (result->status != RESULT_OK)
+        if (result->status != RESULT_OK || str_list_has(&result->ranks, device->id))
             layout_figure(block, result);
         else
             block_cell(block, share ? format_figure(share->value).at : "-")->tone =

@@ -37,7 +37,8 @@ char *layout_counted(const struct result *result)
 {
     const struct test *test = test_find(result->test);
     bool is_one_transfer = test && (test->limit == LIMIT_LINK || test->limit == LIMIT_PEER_LINK) &&
-                           test->scope != SCOPE_ALL && test_flow_count(test) == 1;
+                           test->scope != SCOPE_ALL && test->scope != SCOPE_COLLECTIVE &&
+                           test_flow_count(test) == 1;
     return is_one_transfer && str_equal(result->counted, test->counted)
                ? NULL
                : language_restate(result->counted);

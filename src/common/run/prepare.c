@@ -39,21 +39,31 @@ static const char *target_of(const struct device *device)
     return property_string(device->properties, PROP_TARGET);
 }
 
-/* Where `doctor` would find the backend's BLAS, should the loader not. */
-static void find_libraries(const struct preparation *preparation, str_list *paths)
+static void find_files(const struct run *run, const char *const *files, str_list *paths)
 {
-    const struct run *run = preparation->run;
-    const struct blas_kind *blas = preparation->session->backend->blas;
-    bool wanted = false;
-    EACH_TEST (test)
-        wanted = wanted || (test->by_library && run->plan->tests[test - tests]) ||
-                 (test->limit == LIMIT_COMPUTE && run->plan->soaked[test - tests]);
-    for (size_t i = 0; wanted && blas && blas->files[i]; i++) {
-        char *path = inspect_library_elsewhere(run->plan->root, &run->report->host.system,
-                                               blas->files[i], &(bool){false});
+    for (; *files; files++) {
+        char *path = inspect_library_elsewhere(run->plan->root, &run->report->host.system, *files,
+                                               &(bool){false});
         if (path)
             *LIST_ADD(*paths) = path;
     }
+}
+
+/* Where `doctor` would find the libraries that the tests need, should the loader not. */
+static void find_libraries(const struct preparation *preparation, str_list *paths)
+{
+    const struct plan *plan = preparation->run->plan;
+    const struct backend *backend = preparation->session->backend;
+    bool multiplies = false, reduces = false;
+    EACH_TEST (test) {
+        multiplies |= (test->by_library && plan->tests[test - tests]) ||
+                      (test->limit == LIMIT_COMPUTE && plan->soaked[test - tests]);
+        reduces |= test->scope == SCOPE_COLLECTIVE && plan->tests[test - tests];
+    }
+    if (multiplies && backend->blas)
+        find_files(preparation->run, backend->blas->files, paths);
+    if (reduces && backend->ccl)
+        find_files(preparation->run, backend->ccl->files, paths);
 }
 
 static void add_sources(str_list *list, const char *const *sources)

@@ -66,13 +66,20 @@ static void measure_each_card(const struct run *run, bool keep_open)
     free_nodes(&nodes);
 }
 
+static void measure_all_cards(const struct run *run, enum scope scope)
+{
+    EACH_TEST (test) {
+        if (run->plan->tests[test - tests] && test->scope == scope)
+            run_all_cards(run, test);
+    }
+}
+
+/* A collective goes last, since it ends its worker. */
 static void measure_several_cards(const struct run *run)
 {
-    for (size_t i = 0; i < test_count; i++) {
-        if (run->plan->tests[i] && tests[i].scope == SCOPE_ALL)
-            run_all_cards(run, &tests[i]);
-    }
+    measure_all_cards(run, SCOPE_ALL);
     run_pairs(run);
+    measure_all_cards(run, SCOPE_COLLECTIVE);
     LIST_EACH (struct device, device, run->report->devices)
         run_tell(run, device, VERB_CLOSE);
 }
@@ -153,7 +160,8 @@ static void mark_required(const struct run *run)
 
 void run_schedule(const struct run *run)
 {
-    bool several = wants_scope(run->plan, SCOPE_ALL) || wants_scope(run->plan, SCOPE_PAIR);
+    bool several = wants_scope(run->plan, SCOPE_ALL) || wants_scope(run->plan, SCOPE_PAIR) ||
+                   wants_scope(run->plan, SCOPE_COLLECTIVE);
     if (run->report->devices.count == 0)
         return;
     judge_recognize(run->report);

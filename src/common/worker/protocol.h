@@ -41,7 +41,7 @@ struct open_request {
     json_t *properties;
     struct method method;
     const char *cpus;   /* to run on, or NULL */
-    str_list libraries; /* files of the backend's BLAS, off the loader's path */
+    str_list libraries; /* files of the backend's libraries, off the loader's path */
 };
 
 struct job_request {

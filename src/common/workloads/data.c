@@ -77,14 +77,13 @@ enum status data_fetch_answers(struct gpu *gpu, const struct launch *launch)
     return data_download(gpu, &gpu->answers, 0, gpu_answer_bytes(launch));
 }
 
-static enum status check_by_kernel(struct gpu *gpu, const struct buffer *buffer, size_t bytes,
-                                   uint64_t seed, struct kernel_tally *tally)
+enum status data_count_differences(struct gpu *gpu, struct launch launch,
+                                   struct kernel_tally *tally)
 {
-    struct launch launch = gpu_first_shape(gpu, (struct launch){.kernel = KERNEL_CHECK,
-                                                                .to = &gpu->answers,
-                                                                .from = buffer,
-                                                                .bytes = bytes,
-                                                                .seed = seed});
+    size_t bytes = launch.bytes;
+    launch.to = &gpu->answers;
+    launch = gpu_first_shape(gpu, launch);
+    *tally = (struct kernel_tally){0};
     TRY(data_clear_answers(gpu, &launch));
     TRY(gpu_launch(gpu, &launch));
     TRY(data_fetch_answers(gpu, &launch));
@@ -98,6 +97,14 @@ static enum status check_by_kernel(struct gpu *gpu, const struct buffer *buffer,
                                "words of %zu"),
                          tally->checked, bytes / WORD);
     return STATUS_OK;
+}
+
+static enum status check_by_kernel(struct gpu *gpu, const struct buffer *buffer, size_t bytes,
+                                   uint64_t seed, struct kernel_tally *tally)
+{
+    return data_count_differences(
+        gpu, (struct launch){.kernel = KERNEL_CHECK, .from = buffer, .bytes = bytes, .seed = seed},
+        tally);
 }
 
 static enum status check_by_copies(struct gpu *gpu, const struct buffer *buffer, size_t offset,

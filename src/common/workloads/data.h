@@ -24,6 +24,10 @@ enum status data_tally(struct gpu *gpu, const struct buffer *buffer, size_t byte
                        struct kernel_tally *tally);
 enum status data_judge(uint64_t seed, const struct kernel_tally *tally);
 
+/* Runs the check or the match kernel, and adds up what its threads found. */
+enum status data_count_differences(struct gpu *gpu, struct launch launch,
+                                   struct kernel_tally *tally);
+
 /* Before a kernel that answers: makes sure that an earlier launch's cannot stand for its own. */
 enum status data_clear_answers(struct gpu *gpu, const struct launch *launch);
 

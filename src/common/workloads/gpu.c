@@ -130,7 +130,7 @@ enum status gpu_allocate(struct gpu *gpu, struct buffer *buffer, size_t bytes)
 }
 
 /* Access that cannot be closed does no harm, so only a hang or a crash here is a fault. */
-static void disconnect(struct gpu *gpu)
+void gpu_disconnect(struct gpu *gpu)
 {
     struct gpu *const ends[] = {gpu, gpu->peer};
     for (size_t i = 0; ends[1] && i < COUNT_OF(ends); i++) {
@@ -162,15 +162,15 @@ enum status gpu_connect(struct gpu *a, struct gpu *b)
                          a->backend->name);
     if (a->peer == b)
         return STATUS_OK;
-    disconnect(a);
-    disconnect(b);
+    gpu_disconnect(a);
+    gpu_disconnect(b);
     TRY(reach(a, b));
     return reach(b, a);
 }
 
 static size_t most_answer_bytes(const struct gpu *gpu)
 {
-    static const enum kernel answering[] = {KERNEL_READ, KERNEL_CHECK};
+    static const enum kernel answering[] = {KERNEL_READ, KERNEL_CHECK, KERNEL_MATCH};
     size_t most = 0;
     for (size_t i = 0; i < COUNT_OF(answering); i++) {
         for (const struct shape *shape = gpu->backend->shapes[answering[i]]; shape->depth;
@@ -233,7 +233,7 @@ enum status gpu_load_kernels(struct gpu *gpu, const char *image)
 
 enum status gpu_close(struct gpu *gpu)
 {
-    disconnect(gpu);
+    gpu_disconnect(gpu);
     TRY(gpu_trim(gpu, true));
     TRY(gpu_release(gpu, &gpu->answers));
     TRY(gpu_release(gpu, &gpu->staging));
@@ -248,8 +248,7 @@ enum status gpu_close(struct gpu *gpu)
 
 size_t gpu_default_size(const struct gpu *gpu, const struct test *test)
 {
-    size_t bytes =
-        test->limit == LIMIT_PEER_LINK && !gpu->reaches_peer ? staged_bytes : test->bytes;
+    size_t bytes = test->scope == SCOPE_PAIR && !gpu->reaches_peer ? staged_bytes : test->bytes;
     return LESSER(bytes, gpu->free_bytes / 4 / MIB * MIB);
 }
 

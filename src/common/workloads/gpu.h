@@ -17,7 +17,7 @@ struct gpu {
     char *cpus;           /* near the card, or NULL; owned */
     struct os_pool *pool; /* for the pattern in host buffers */
     struct method method;
-    str_list libraries; /* files of the backend's BLAS that the loader would not find; owned */
+    str_list libraries; /* files of the backend's, which the loader would not find; owned */
 
     unsigned units;
     size_t cache_bytes;
@@ -60,7 +60,7 @@ enum status gpu_trim(struct gpu *gpu, bool all);
 /* Whether the test moves buffers between the card and the host, or between cards. */
 static inline bool test_is_transfer(const struct test *test)
 {
-    return test->limit == LIMIT_LINK || test->limit == LIMIT_PEER_LINK;
+    return test->limit == LIMIT_LINK || test->scope == SCOPE_PAIR;
 }
 
 /* What could be allocated on the device now. */
@@ -89,6 +89,7 @@ enum status gpu_release(struct gpu *gpu, struct buffer *buffer);
 
 /* Opens the direct way between the two, each way that there is one, and closes any other. */
 enum status gpu_connect(struct gpu *a, struct gpu *b);
+void gpu_disconnect(struct gpu *gpu);
 
 /* A seed that neither this gpu nor another has used. */
 uint64_t gpu_seed(struct gpu *gpu);

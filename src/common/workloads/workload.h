@@ -14,8 +14,10 @@
 struct task {
     const struct test *test;
     const struct flow *flow;
-    struct gpu *gpu;    /* runs it, and holds the flow's sources */
-    struct gpu *target; /* holds the destination; another device only between peers */
+    struct gpu *gpu;          /* runs it, and holds the flow's sources */
+    struct gpu *target;       /* holds the destination; another device only between peers */
+    struct gpu *const *ranks; /* of a collective, which is one task: every card, `gpu` first */
+    unsigned rank_count;
     unsigned stream;
     size_t bytes;  /* of each of the flow's buffers, which have been reserved */
     size_t budget; /* the most memory to take, where other tests keep theirs beside it; or 0 */

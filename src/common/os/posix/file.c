@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Closes the file. */
@@ -141,6 +142,12 @@ void os_file_glob(const char *start, const char *pattern, str_list *paths)
         globfree(&matches);
     }
     free(whole.at);
+}
+
+int64_t os_file_free_bytes(const char *folder)
+{
+    struct statvfs about;
+    return statvfs(folder, &about) == 0 ? (int64_t)about.f_bavail * (int64_t)about.f_frsize : -1;
 }
 
 bool os_file_owner(const char *path, unsigned *group, unsigned *mode)

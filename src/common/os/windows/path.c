@@ -34,6 +34,12 @@ char *os_file_link(const char *path)
     return NULL;
 }
 
+int64_t os_file_free_bytes(const char *folder)
+{
+    (void)folder;
+    return -1;
+}
+
 bool os_file_owner(const char *path, unsigned *group, unsigned *mode)
 {
     (void)path;
