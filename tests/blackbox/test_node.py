@@ -253,3 +253,40 @@ NUMA node 1
     )
     lab.env["LC_ALL"] = "C"
     assert lab.run("query").stdout.isascii()
+
+
+def test_pairs_that_share_no_card_and_no_hop_are_measured_at_once(lab):
+    """Those within a switch can all go together. One pair at a time crosses the sockets."""
+    eight_cards(lab, peer_rate=[40 + card for card in range(8)])
+    results = pairs(lab.report("--test", "p2p", "--size", "1M"))
+    company = {pair: result.get("cards_at_once", 2) for pair, result in results.items()}
+    assert [company[card, card + 1] for card in (0, 2, 4, 6)] == [8] * 4
+    assert max(company[a, b] for a in range(4) for b in range(4, 8)) <= 6
+    assert {pair: r["value"] for pair, r in results.items()} == approx(
+        {(a, b): 40 + a for a, b in results}, rel=0.01
+    )
+
+
+def test_they_are_truly_under_way_together_and_what_that_slows_is_measured_again_alone(lab):
+    lab.use("eight-cards")
+    lab.cuda(4, pci=ADDRESSES[:4], peer_rate=40, peer_total=40)
+    report = lab.report("--test", "p2p", "--device", ",".join(ADDRESSES[:4]))
+    result = pairs(report)[0, 1]
+    assert (report.found, result["attempts"]) == ([], 2)
+    assert (result["second_best"], result["value"]) == approx((20, 40), rel=0.1)
+
+
+@pytest.mark.parametrize("action, id", [("drop", "data-corrupt"), ("hang", "driver-hang")])
+def test_a_fault_among_pairs_at_once_is_put_down_to_its_own_pair(lab, action, id):
+    lab.use("eight-cards")
+    lab.cuda(4, pci=ADDRESSES[:4], peer_fault=["", "", f"{action} 3", ""])
+    chosen = ("--device", ",".join(ADDRESSES[:4]), "--timeout", "2", "--size", "1M")
+    report = lab.report("--test", "p2p", *chosen)
+    assert (report.found, with_status(pairs(report), "failed")) == ([(id, "fail")], [(2, 3)])
+    assert len(with_status(pairs(report), "ok")) == 11
+
+
+def test_pairs_go_one_at_a_time_where_their_paths_are_out_of_sight(lab):
+    lab.cuda(4, peer_total=200)
+    results = pairs(lab.report("--test", "p2p", "--size", "1M")).values()
+    assert [result["value"] for result in results] == approx([200] * 12, rel=0.01)

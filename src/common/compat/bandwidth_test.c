@@ -100,7 +100,8 @@ static bool measure(struct job *job)
     for (size_t way = 0; way < DIRECTION_COUNT; way++) {
         const struct test *test = test_find(directions[way].tests[job->pageable]);
         for (size_t i = job->sizes.count; job->options.directions[way] && i-- > 0;)
-            *LIST_ADD(steps) = (struct step){test, job->sizes.at[i], .brief = job->sizes.count > 1};
+            *LIST_ADD(steps) = (struct step){
+                test, job->sizes.at[i], .pace = job->sizes.count > 1 ? PACE_BRIEF : PACE_USUAL};
     }
     bool sound = true;
     for (int i = job->first; sound && i < job->first + job->count; i++) {

@@ -91,7 +91,7 @@ static struct task lay_out_task(const struct job_order *order, unsigned index, s
 /* A lead-in and one timed transfer need two. The host's memory is scarce, and slow to check. */
 static unsigned spares_wanted(const struct job *job, const struct buffer *destination)
 {
-    if (!job->checks_each || destination->kind == MEMORY_PAGEABLE ||
+    if (!job->has_spares || destination->kind == MEMORY_PAGEABLE ||
         destination->kind == MEMORY_REGISTERED)
         return 0;
     return destination->kind == MEMORY_DEVICE || job->task_count > 1 ? MOST_SPARES : 1;
@@ -128,6 +128,7 @@ enum status job_prepare(struct job *job, const struct job_order *order, struct r
     result->size_bytes = (int64_t)bytes;
 
     job->checks_each = test_is_transfer(test) && bytes >= least_checked_each;
+    job->has_spares = job->checks_each && order->pace != PACE_QUICK;
     job->task_count = test->scope == SCOPE_ALL ? order->gpu_count : test_flow_count(test);
     for (unsigned i = 0; i < job->task_count; i++) {
         job->tasks[i] = lay_out_task(order, i, bytes);

@@ -4,7 +4,7 @@
 
 #include "workloads/workload.h"
 
-enum { MOST_TASKS = 128 };
+enum { MOST_TASKS = MOST_CARDS_AT_ONCE };
 
 /* What the parent asks for. */
 struct job_order {
@@ -14,6 +14,8 @@ struct job_order {
     size_t bytes;  /* 0: the test's default */
     size_t budget; /* these two as struct task has them */
     unsigned matrix_size;
+    enum pace pace;
+    size_t least_samples; /* more than a steady figure needs, or 0 */
     struct numa_node node;
     struct gpu *peer; /* for a test of one card, takes the host's part; or NULL */
 
@@ -28,6 +30,7 @@ struct job {
     unsigned task_count;
     /* Its transfers last long enough to be timed a few at a time, each to a buffer of its own. */
     bool checks_each;
+    bool has_spares; /* else a batch is one such transfer */
 };
 
 #define EACH_TASK(task, job) \

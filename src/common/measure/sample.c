@@ -7,9 +7,10 @@
 #include "os/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Times are in seconds. docs/method.md gives the reasons. */
-static const double first_warm_up = 0.15, longest_warm_up = 1;
+static const double longest_warm_up = 1;
 static const double still_rising = 1.02;
 static const double longest_lead_in = 0.02, longest_gated = 30e-6;
 static const double search_budget = 0.3;
@@ -18,10 +19,18 @@ static const double stable = 0.002;
 static const double clock_tolerance = 0.1;
 
 static const struct durations {
-    double later_warm_up, sample, all_samples;
-} usual_durations = {.later_warm_up = 0.01, .sample = 0.01, .all_samples = 0.2},
-  compute_durations = {.later_warm_up = 0.01, .sample = 0.006, .all_samples = 0.06},
-  brief_durations = {.sample = 0.002};
+    double first_warm_up, later_warm_up, sample, all_samples;
+} durations_of_pace[] =
+    {
+        [PACE_USUAL] = {.first_warm_up = 0.15,
+                        .later_warm_up = 0.01,
+                        .sample = 0.01,
+                        .all_samples = 0.2},
+        [PACE_BRIEF] = {.first_warm_up = 0.15, .sample = 0.002},
+        [PACE_QUICK] = {.first_warm_up = 0.03, .sample = 0.003},
+},
+  compute_durations = {
+      .first_warm_up = 0.15, .later_warm_up = 0.01, .sample = 0.006, .all_samples = 0.06};
 
 enum {
     FEWEST_SAMPLES = 3,
@@ -39,7 +48,8 @@ struct sampler {
     struct batch batch;
     const struct durations *durations;
     bool by_host_clock;
-    struct timing samples[MOST_SAMPLES];
+    struct timing warm, samples[MOST_SAMPLES];
+    bool overlaps_others; /* so the host cannot time its samples, and timed the warm-up instead */
     size_t count, least_count;
     int64_t moved_bytes, verified_bytes;
 };
@@ -56,29 +66,40 @@ static bool is_checked(const struct job *job, const struct task *task, bool is_s
                          task->destinations[0]->kind == MEMORY_DEVICE);
 }
 
-static enum status run_batch(struct sampler *sampler, const struct batch *batch, bool is_sample,
-                             struct timing *timing)
+static enum status poison(struct sampler *sampler, bool is_sample)
 {
     struct job *job = &sampler->job;
-    const struct workload *workload = job->test->workload;
     EACH_TASK (task, job) {
         double start = os_clock_now();
         if (!is_checked(job, task, is_sample))
             continue;
-        TRY(workload->poison(task));
+        TRY(job->test->workload->poison(task));
         trace_host(task->target->id.at, SAVED("poison"), start);
     }
-    TRY(timing_run(batch, timing));
+    return STATUS_OK;
+}
+
+static enum status verify(struct sampler *sampler, const struct batch *batch, bool is_sample)
+{
+    struct job *job = &sampler->job;
     EACH_TASK (task, job) {
         size_t operations = timing_operations(batch, (unsigned)(task - job->tasks));
         double start = os_clock_now();
         sampler->moved_bytes += task_moved_bytes(task, operations);
         if (!is_checked(job, task, is_sample))
             continue;
-        TRY(workload->verify(task, operations, &sampler->verified_bytes));
+        TRY(job->test->workload->verify(task, operations, &sampler->verified_bytes));
         trace_host(task->target->id.at, SAVED("verify"), start);
     }
     return STATUS_OK;
+}
+
+static enum status run_batch(struct sampler *sampler, const struct batch *batch, bool is_sample,
+                             struct timing *timing)
+{
+    TRY(poison(sampler, is_sample));
+    TRY(timing_run(batch, timing));
+    return verify(sampler, batch, is_sample);
 }
 
 /* Makes the batch as long as a sample, and its tasks as long as each other. Gives the slowest. */
@@ -104,7 +125,7 @@ static enum status warm_up(struct sampler *sampler, struct timing *timing,
     enum limit limit = sampler->job.test->limit;
     double least = sampler->durations->later_warm_up, start = os_clock_now(), earlier_rate = 0;
     EACH_TASK (task, &sampler->job) {
-        least = task->gpu->warm[limit] ? least : first_warm_up;
+        least = task->gpu->warm[limit] ? least : sampler->durations->first_warm_up;
         task->gpu->warm[limit] = true;
     }
     for (;;) {
@@ -205,7 +226,8 @@ static double figures(const struct sampler *sampler, bool by_host, unsigned task
 {
     const struct job *job = &sampler->job;
     for (size_t i = 0; i < sampler->count; i++) {
-        const struct timing *sample = &sampler->samples[i];
+        const struct timing *sample =
+            by_host && sampler->overlaps_others ? &sampler->warm : &sampler->samples[i];
         const double *rates = by_host ? sample->by_host : sample->by_device;
         double rate = 0;
         for (unsigned k = 0; k < job->task_count; k++) {
@@ -228,25 +250,46 @@ static bool has_enough(const struct sampler *sampler, double spent)
            (count >= USUAL_SAMPLES && stats_uncertainty(values, count) < stable);
 }
 
-static enum status take_samples(struct sampler *sampler, struct result *result)
+static enum status get_ready(struct sampler *sampler, struct result *result)
 {
     const struct test *test = sampler->job.test;
-    struct timing warm;
+    const struct timing *warm = &sampler->warm;
     double operation_seconds;
-    TRY(warm_up(sampler, &warm, &operation_seconds));
-    TRY(choose_queueing(sampler, &warm, operation_seconds, result));
+    for (unsigned i = 0; i < sampler->job.task_count; i++)
+        sampler->batch.times[i] = 1;
+    TRY(warm_up(sampler, &sampler->warm, &operation_seconds));
+    TRY(choose_queueing(sampler, warm, operation_seconds, result));
     if (test->workload->tunes_launch && !test_unit(test)->is_delay)
-        TRY(choose_shape(sampler, warm.device_seconds < warm.host_seconds / 4));
+        TRY(choose_shape(sampler, warm->device_seconds < warm->host_seconds / 4));
+    return STATUS_OK;
+}
 
+static enum status sample_alone(struct sampler *sampler)
+{
     double start = os_clock_now();
     do
         TRY(run_batch(sampler, &sampler->batch, true, &sampler->samples[sampler->count++]));
     while (!has_enough(sampler, os_clock_now() - start));
-    for (unsigned i = 0; test->workload->verify_rest && i < sampler->job.task_count; i++)
-        TRY(test->workload->verify_rest(&sampler->job.tasks[i]));
-    result->verified = true;
-    result->moved_bytes = sampler->moved_bytes;
-    result->verified_bytes = sampler->verified_bytes;
+    return STATUS_OK;
+}
+
+#define EACH_OVERLAPPING(sampler, samplers)       \
+    LIST_EACH (struct sampler, sampler, samplers) \
+        if (sampler->overlaps_others)
+
+typedef LIST(struct sampler) sampler_list;
+
+/* One sample of each: all are started before any is waited for, and all end before any check. */
+static enum status sample_together(sampler_list samplers)
+{
+    EACH_OVERLAPPING (sampler, samplers)
+        TRY(poison(sampler, true));
+    EACH_OVERLAPPING (sampler, samplers)
+        TRY(timing_start(&sampler->batch, &sampler->samples[sampler->count]));
+    EACH_OVERLAPPING (sampler, samplers)
+        TRY(timing_finish(&sampler->batch, &sampler->samples[sampler->count++]));
+    EACH_OVERLAPPING (sampler, samplers)
+        TRY(verify(sampler, &sampler->batch, true));
     return STATUS_OK;
 }
 
@@ -256,7 +299,7 @@ static bool goes_by_host(const struct sampler *sampler, struct result *result)
     for (size_t i = 0; i < sampler->count; i++)
         ratios[i] = sampler->samples[i].device_seconds / sampler->samples[i].host_seconds;
     double ratio = stats_median(ratios, sampler->count);
-    if (sampler->by_host_clock || result->gated || clocks_agree(ratio))
+    if (sampler->by_host_clock || result->gated || sampler->overlaps_others || clocks_agree(ratio))
         return sampler->by_host_clock;
     str_list_add(
         &result->notes,
@@ -273,6 +316,9 @@ static void summarize(const struct sampler *sampler, struct result *result)
     bool by_host = goes_by_host(sampler, result);
 
     result->status = RESULT_OK;
+    result->verified = true;
+    result->moved_bytes = sampler->moved_bytes;
+    result->verified_bytes = sampler->verified_bytes;
     result->unit = str_copy(test_unit(test)->symbol);
     result->counted = str_copy(test->counted);
     result->clock = str_copy(by_host ? SAVED("host") : SAVED("device"));
@@ -295,34 +341,57 @@ static void summarize(const struct sampler *sampler, struct result *result)
         test->workload->describe(&tasks[0], result);
 }
 
-static enum status sample(struct sampler *sampler, const struct job_order *order,
-                          struct result *result)
+/* Each job warms up alone. If that shows its cards' clocks to be sound, it can overlap others. */
+static enum status sample(sampler_list samplers, const struct job_order *orders,
+                          struct result *results)
 {
-    TRY(job_prepare(&sampler->job, order, result));
-    for (unsigned i = 0; i < sampler->job.task_count; i++)
-        sampler->batch.times[i] = 1;
-    order->on_working(order->test->limit);
-    TRY(take_samples(sampler, result));
-    order->on_working(LIMIT_COUNT);
-    summarize(sampler, result);
+    int64_t cards_at_once = 0;
+    for (size_t i = 0; i < samplers.count; i++)
+        TRY(job_prepare(&samplers.at[i].job, &orders[i], &results[i]));
+    orders->on_working(orders->test->limit);
+    for (size_t i = 0; i < samplers.count; i++) {
+        struct sampler *sampler = &samplers.at[i];
+        TRY(get_ready(sampler, &results[i]));
+        sampler->overlaps_others =
+            samplers.count > 1 && !sampler->by_host_clock &&
+            clocks_agree(sampler->warm.device_seconds / sampler->warm.host_seconds);
+        cards_at_once += sampler->overlaps_others ? orders[i].gpu_count : 0;
+        if (!sampler->overlaps_others)
+            TRY(sample_alone(sampler));
+    }
+    for (int round = 0; cards_at_once && round < FEWEST_SAMPLES; round++)
+        TRY(sample_together(samplers));
+    LIST_EACH (struct sampler, sampler, samplers) {
+        for (unsigned i = 0; orders->test->workload->verify_rest && i < sampler->job.task_count;
+             i++)
+            TRY(orders->test->workload->verify_rest(&sampler->job.tasks[i]));
+    }
+    orders->on_working(LIMIT_COUNT);
+    for (size_t i = 0; i < samplers.count; i++) {
+        summarize(&samplers.at[i], &results[i]);
+        results[i].cards_at_once = samplers.at[i].overlaps_others ? cards_at_once : 0;
+    }
     return STATUS_OK;
 }
 
-enum status measure_sample(const struct job_order *order, bool brief, size_t least_samples,
-                           struct result *result)
+enum status measure_sample(const struct job_order *orders, size_t count, struct result *results)
 {
-    const struct test *test = order->test;
-    struct sampler sampler = {
-        .batch = {.job = &sampler.job,
-                  .queueing = test->limit == LIMIT_ROUND_TRIP ? QUEUE_ONE_BY_ONE : QUEUE_PLAIN},
-        .durations = brief                          ? &brief_durations
-                     : test->limit == LIMIT_COMPUTE ? &compute_durations
-                                                    : &usual_durations,
-        .least_count = LESSER(GREATER(least_samples, FEWEST_SAMPLES), MOST_SAMPLES),
-        .by_host_clock = test->by_host_clock || order->gpus[0]->method.by_host_clock};
-
-    enum status status = sample(&sampler, order, result);
-    if (status == STATUS_OK || status == STATUS_UNSUPPORTED) /* Any other ends the worker. */
-        TRY(job_release(&sampler.job));
-    return status;
+    const struct test *test = orders->test;
+    sampler_list samplers = {heap_zeroed(count * sizeof *samplers.at), count};
+    LIST_EACH (struct sampler, sampler, samplers) {
+        sampler->batch = (struct batch){
+            .job = &sampler->job,
+            .queueing = test->limit == LIMIT_ROUND_TRIP ? QUEUE_ONE_BY_ONE : QUEUE_PLAIN};
+        sampler->durations = orders->pace == PACE_USUAL && test->limit == LIMIT_COMPUTE
+                                 ? &compute_durations
+                                 : &durations_of_pace[orders->pace];
+        sampler->least_count = LESSER(GREATER(orders->least_samples, FEWEST_SAMPLES), MOST_SAMPLES);
+        sampler->by_host_clock = test->by_host_clock || orders->gpus[0]->method.by_host_clock;
+    }
+    enum status status = sample(samplers, orders, results), released = STATUS_OK;
+    bool goes_on = status == STATUS_OK || status == STATUS_UNSUPPORTED; /* Else the worker ends. */
+    for (size_t i = 0; goes_on && released == STATUS_OK && i < count; i++)
+        released = job_release(&samplers.at[i].job);
+    free(samplers.at);
+    return released == STATUS_OK ? status : released;
 }

@@ -167,21 +167,31 @@ static enum status run_one_by_one(const struct batch *batch, struct timing *timi
     return status;
 }
 
-enum status timing_run(const struct batch *batch, struct timing *timing)
+enum status timing_start(const struct batch *batch, struct timing *timing)
 {
-    double origins[MOST_TASKS] = {0}, start = os_clock_now();
-    *timing = (struct timing){0};
-    if (batch->queueing == QUEUE_ONE_BY_ONE)
-        return run_one_by_one(batch, timing);
+    *timing = (struct timing){.start = os_clock_now()};
+    TRY(enqueue(batch, timing->origins));
+    if (batch->queueing != QUEUE_GATED)
+        return STATUS_OK;
+    timing->start = os_clock_now();
+    return open_gates(batch->job, timing->origins);
+}
 
-    TRY(enqueue(batch, origins));
-    if (batch->queueing == QUEUE_GATED) {
-        start = os_clock_now();
-        TRY(open_gates(batch->job, origins));
-    }
+enum status timing_finish(const struct batch *batch, struct timing *timing)
+{
     TRY(await(batch));
-    timing->host_seconds = os_clock_now() - start;
+    timing->host_seconds = os_clock_now() - timing->start;
     for (unsigned i = 0; i < batch->job->task_count; i++)
         timing->by_host[i] = (double)timing_operations(batch, i) / timing->host_seconds;
-    return read_events(batch, origins, timing);
+    return read_events(batch, timing->origins, timing);
+}
+
+enum status timing_run(const struct batch *batch, struct timing *timing)
+{
+    if (batch->queueing == QUEUE_ONE_BY_ONE) {
+        *timing = (struct timing){0};
+        return run_one_by_one(batch, timing);
+    }
+    TRY(timing_start(batch, timing));
+    return timing_finish(batch, timing);
 }

@@ -27,9 +27,17 @@ struct timing {
     double alone[MOST_TASKS];     /* from the task's own start to its own end */
     double by_host[MOST_TASKS];
     double device_seconds, host_seconds; /* the whole batch, from when it could start */
+    double start, origins[MOST_TASKS];   /* of the batch and each task, by the host's clock */
 };
 
 enum status timing_run(const struct batch *batch, struct timing *timing);
+
+/*
+ * The same in two steps, for batches on different devices that are to overlap. The host's time then
+ * takes in whatever it did between the two.
+ */
+enum status timing_start(const struct batch *batch, struct timing *timing);
+enum status timing_finish(const struct batch *batch, struct timing *timing);
 
 /* The most operations in a segment that still leave each of the task's a destination to itself. */
 unsigned timing_most_checked(const struct batch *batch, unsigned task);

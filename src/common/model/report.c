@@ -98,12 +98,6 @@ void result_mark_cached(struct result *result, int64_t cache_bytes)
                      result_size(result).at);
 }
 
-bool result_joins(const struct result *result, const char *a, const char *b)
-{
-    return (str_equal(result->from, a) && str_equal(result->to, b)) ||
-           (str_equal(result->from, b) && str_equal(result->to, a));
-}
-
 bool report_has_measured(const struct report *report, const struct device *device)
 {
     LIST_EACH (const struct result, result, device->results) {

@@ -323,8 +323,6 @@ struct phrase result_size(const struct result *result);
 
 /* For a test of memory: flags and notes a size that the cache may serve. */
 void result_mark_cached(struct result *result, int64_t cache_bytes);
-/* It is of that pair of cards, one way or the other. */
-bool result_joins(const struct result *result, const char *a, const char *b);
 
 /* Some test gave a figure for it, alone or with others. */
 bool report_has_measured(const struct report *report, const struct device *device);

@@ -40,7 +40,14 @@ enum scope {
     SCOPE_COLLECTIVE,
 };
 
-enum { MOST_FLOWS = 2, MOST_TESTS = 64 };
+/* How long a figure may take. */
+enum pace {
+    PACE_USUAL,
+    PACE_BRIEF, /* one of many, such as a pair's: three short samples */
+    PACE_QUICK, /* likewise, after a short warm-up and with no spare buffers */
+};
+
+enum { MOST_FLOWS = 2, MOST_TESTS = 64, MOST_CARDS_AT_ONCE = 128 };
 
 /* The buffers that one stream reads and writes. */
 struct flow {
@@ -72,6 +79,7 @@ struct test {
     bool by_host_clock;
     bool judged;     /* its speed says something about the card, rather than about the host */
     bool full;       /* it is not part of the default run */
+    bool quick;      /* it is part of --quick */
     bool swept;      /* by --sweep, when no test is named */
     bool sustained;  /* it takes turns in a soak, rather than running until its figure is steady */
     bool with_peers; /* for a part of each turn, another card takes the host's place */

@@ -4,8 +4,8 @@
 
 #include "base/language.h"
 #include "base/stats.h"
-#include "measure/job.h"
 #include "os/console.h"
+#include "workloads/workload.h"
 
 #include <stdlib.h>
 
@@ -44,8 +44,8 @@ device_group group_of_session(const struct run *run, const struct backend_sessio
 /* A compiler that crashes for one device takes the others' contexts with it, but only once. */
 char *group_make_ready(const struct run *run, device_group devices)
 {
-    if (devices.count > MOST_TASKS)
-        return str_format(SAVED("at most %d devices work at once"), MOST_TASKS);
+    if (devices.count > MOST_CARDS_AT_ONCE)
+        return str_format(SAVED("at most %d devices work at once"), MOST_CARDS_AT_ONCE);
     for (size_t round = 0; round <= devices.count; round++) {
         bool ready = true;
         LIST_EACH (struct device *, device, devices) {
@@ -89,7 +89,6 @@ static bool has_stall(const struct device *device, const struct test *test,
            stall_share * stats_quantile(samples, result->samples.count, 1);
 }
 
-/* The caller frees request.job.ordinals, and takes the listener away. */
 static struct exchange exchange_for(struct measurement *measurement)
 {
     const struct step *step = measurement->step;
@@ -98,7 +97,7 @@ static struct exchange exchange_for(struct measurement *measurement)
     struct job_request job = {.test = step->test->id,
                               .bytes = (int64_t)step->bytes,
                               .matrix_size = step->matrix_size,
-                              .brief = step->brief};
+                              .pace = step->pace};
     if (step->earlier && step->earlier->stalled_attempts)
         job.least_samples = SAMPLES_AFTER_STALL;
     if (step->node)
@@ -113,7 +112,7 @@ static struct exchange exchange_for(struct measurement *measurement)
                              .fault = &measurement->result->fault};
 }
 
-static enum status take_answer(const struct measurement *measurement, enum status status)
+enum status group_take_answer(const struct measurement *measurement, enum status status)
 {
     const struct step *step = measurement->step;
     struct device *first = measurement->devices.at[0];
@@ -143,6 +142,25 @@ static enum status take_answer(const struct measurement *measurement, enum statu
     return status;
 }
 
+static void end_exchange(const struct exchange *exchange)
+{
+    exchange->worker->on_working = NULL;
+    exchange->worker->listener = NULL;
+    free(exchange->request.job.ordinals.at);
+}
+
+enum status group_call_pairs(const struct run *run, device_group devices, const struct step *step,
+                             struct pairs_reply *reply, struct fault *fault)
+{
+    struct measurement all = {
+        .run = run, .devices = devices, .step = step, .result = &(struct result){0}};
+    struct exchange exchange = exchange_for(&all);
+    exchange.request.verb = VERB_PAIRS;
+    enum status status = worker_call(exchange.worker, exchange.request, reply, fault);
+    end_exchange(&exchange);
+    return status;
+}
+
 static const struct series *core_clock(const struct measurement *measurement)
 {
     return &run_history_of(measurement->run, measurement->devices.at[0])
@@ -161,13 +179,11 @@ void groups_measure(measurement_list measurements)
     for (size_t i = 0; i < exchanges.count; i++) {
         struct measurement *measurement = &measurements.at[i];
         const struct series *before = &clocks.at[i], *after = core_clock(measurement);
-        exchanges.at[i].worker->on_working = NULL;
-        exchanges.at[i].worker->listener = NULL;
-        free(exchanges.at[i].request.job.ordinals.at);
+        end_exchange(&exchanges.at[i]);
         if (measurement->devices.count == 1 && after->count > before->count)
             measurement->result->core_clock_mhz =
                 (after->sum - before->sum) / (double)(after->count - before->count);
-        measurement->status = take_answer(measurement, exchanges.at[i].status);
+        measurement->status = group_take_answer(measurement, exchanges.at[i].status);
     }
     free(clocks.at);
     free(exchanges.at);

@@ -87,8 +87,8 @@ struct step {
     size_t bytes;
     int64_t matrix_size;    /* of a product; 0 is chosen by the card's pace */
     struct result *earlier; /* if set, the better of it and the new figure stands there */
-    bool brief;             /* fewer and shorter samples */
-    bool sweep;             /* a result for each size, up to that of the test's own result */
+    enum pace pace;
+    bool sweep; /* a result for each size, up to that of the test's own result */
     const struct numa_node *node;
 };
 

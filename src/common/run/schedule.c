@@ -26,12 +26,12 @@ static step_list steps_for_a_card(const struct plan *plan, const numa_node_list 
         for (size_t i = 0; i < test_count; i++) {
             if (plan->tests[i] && tests[i].scope == SCOPE_NUMA)
                 *LIST_ADD(steps) = (struct step){
-                    .test = &tests[i], .bytes = plan->bytes, .brief = true, .node = node};
+                    .test = &tests[i], .bytes = plan->bytes, .pace = PACE_BRIEF, .node = node};
         }
     }
     for (size_t i = 0; i < test_count; i++) {
         if (plan->swept[i])
-            *LIST_ADD(steps) = (struct step){.test = &tests[i], .brief = true, .sweep = true};
+            *LIST_ADD(steps) = (struct step){.test = &tests[i], .pace = PACE_BRIEF, .sweep = true};
     }
     return steps;
 }

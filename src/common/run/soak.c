@@ -5,6 +5,7 @@
  */
 #include "run/soak.h"
 
+#include "model/pairs.h"
 #include "os/console.h"
 
 #include <math.h>
@@ -43,9 +44,23 @@ static void list_stages(struct soak *soak, const struct test *row)
         *LIST_ADD(soak->stages) = stage;
 }
 
+/* A pair that has failed has been named already, and a hang would cost a card its soak. */
+static bool *find_sound_pairs(const struct report *report)
+{
+    const struct device *cards = report->devices.at;
+    bool *access = report_peer_access(report);
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->from && result->status == RESULT_FAILED)
+            access[(size_t)(report_device(report, result->from) - cards) * report->devices.count +
+                   (size_t)(report_device(report, result->to) - cards)] = false;
+    }
+    return access;
+}
+
 static void begin(struct soak *soak)
 {
     const struct run *run = soak->run;
+    soak->may_copy = find_sound_pairs(run->report);
     EACH_TEST (test) {
         if (run->plan->soaked[test - tests])
             list_stages(soak, test);
@@ -238,6 +253,7 @@ static void finish(struct soak *soak)
         free(card->results);
         free(card->left);
     }
+    free(soak->may_copy);
     free(soak->groups.at);
     free(soak->cards.at);
     free(soak->stages.at);

@@ -72,6 +72,7 @@ struct soak {
     LIST(struct soak_stage) stages;
     LIST(struct soak_card) cards;
     LIST(struct soak_group) groups;
+    bool *may_copy; /* from each card to each, as report_peer_access() has it */
     double seconds; /* up to this leg */
     double next_saving;
     bool has_lost_cards;

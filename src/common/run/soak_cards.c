@@ -9,34 +9,19 @@
 /* Once may be for one type. Each time costs a new worker, or a whole deadline. */
 enum { MOST_LIBRARY_FAILURES = 2 };
 
-static bool reaches(const struct device *from, const struct device *to)
-{
-    const json_t *peers = property_value(from->properties, PROP_PEERS);
-    for (size_t i = 0; i < json_array_size(peers); i++) {
-        if (str_equal(json_string_value(json_array_get(peers, i)), to->id))
-            return true;
-    }
-    return false;
-}
-
 static bool is_ready_for(const struct soak *soak, const struct soak_card *card,
                          const struct soak_stage *stage)
 {
     return !card->left && !soak_tally(soak, card, stage)->stage.reason;
 }
 
-/* A pair that has failed has been named already, and a hang would cost a card its soak. */
 static bool can_pair(const struct soak *soak, const struct soak_card *a, const struct soak_card *b,
                      const struct soak_stage *stage)
 {
-    if (!is_ready_for(soak, a, stage) || !is_ready_for(soak, b, stage) ||
-        !reaches(a->device, b->device) || !reaches(b->device, a->device))
-        return false;
-    LIST_EACH (const struct result, result, soak->run->report->results) {
-        if (result->status == RESULT_FAILED && result_joins(result, a->device->id, b->device->id))
-            return false;
-    }
-    return true;
+    size_t count = soak->cards.count, i = (size_t)(a - soak->cards.at),
+           k = (size_t)(b - soak->cards.at);
+    return is_ready_for(soak, a, stage) && is_ready_for(soak, b, stage) &&
+           soak->may_copy[i * count + k] && soak->may_copy[k * count + i];
 }
 
 /* Of the row's steady stages, or with NULL of any row's: the first that the card can do or, by

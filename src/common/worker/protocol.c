@@ -35,13 +35,15 @@ static const struct field numa_node_fields[] = {
 };
 static RECORD(numa_node);
 
+static const char *const pace_names[] = {"usual", "brief", "quick", NULL};
+
 static const struct field job_request_fields[] = {
     {FIELD(job_request, test, FIELD_STRING)},
     {FIELD(job_request, ordinals, FIELD_INTEGER), .options = FIELD_LIST},
     {FIELD(job_request, bytes, FIELD_INTEGER)},
     {FIELD(job_request, matrix_size, FIELD_INTEGER)},
     {FIELD(job_request, node, FIELD_RECORD), .detail = &numa_node_record},
-    {FIELD(job_request, brief, FIELD_FLAG)},
+    {FIELD(job_request, pace, FIELD_CHOICE), .detail = pace_names},
     {FIELD(job_request, least_samples, FIELD_INTEGER)},
 };
 static RECORD(job_request);
@@ -90,14 +92,23 @@ static const struct field sensor_query_fields[] = {
 static RECORD(sensor_query);
 
 const char *const verb_names[] = {
-    [VERB_HELLO] = "hello",     [VERB_LOAD] = "load",
-    [VERB_COUNT] = "count",     [VERB_DESCRIBE] = "describe",
-    [VERB_OPEN] = "open",       [VERB_BUILD] = "build",
-    [VERB_KERNELS] = "kernels", [VERB_PROVE] = "prove",
-    [VERB_SAMPLE] = "sample",   [VERB_SUSTAIN] = "sustain",
-    [VERB_TRIM] = "trim",       [VERB_CLOSE] = "close",
-    [VERB_SENSORS] = "sensors", [VERB_LIBRARY] = "library",
-    [VERB_TOOL] = "tool",       NULL,
+    [VERB_HELLO] = "hello",
+    [VERB_LOAD] = "load",
+    [VERB_COUNT] = "count",
+    [VERB_DESCRIBE] = "describe",
+    [VERB_OPEN] = "open",
+    [VERB_BUILD] = "build",
+    [VERB_KERNELS] = "kernels",
+    [VERB_PROVE] = "prove",
+    [VERB_SAMPLE] = "sample",
+    [VERB_SUSTAIN] = "sustain",
+    [VERB_TRIM] = "trim",
+    [VERB_CLOSE] = "close",
+    [VERB_SENSORS] = "sensors",
+    [VERB_LIBRARY] = "library",
+    [VERB_PAIRS] = "pairs",
+    [VERB_TOOL] = "tool",
+    NULL,
 };
 
 static const struct field request_fields[] = {
@@ -125,6 +136,11 @@ static RECORD(count_reply);
 
 static const struct field open_reply_fields[] = {{FIELD(open_reply, is_near, FIELD_FLAG)}};
 static RECORD(open_reply);
+
+static const struct field pairs_reply_fields[] = {
+    {FIELD(pairs_reply, results, FIELD_RECORD), FIELD_LIST, &result_record},
+};
+static RECORD(pairs_reply);
 
 static const struct field build_reply_fields[] = {{FIELD(build_reply, image, FIELD_STRING)}};
 static RECORD(build_reply);
@@ -158,11 +174,17 @@ RECORD(timeline);
 const struct record *protocol_reply(enum verb verb)
 {
     static const struct record *const replies[COUNT_OF(verb_names)] = {
-        [VERB_LOAD] = &runtime_record,     [VERB_COUNT] = &count_reply_record,
-        [VERB_DESCRIBE] = &device_record,  [VERB_OPEN] = &open_reply_record,
-        [VERB_SAMPLE] = &result_record,    [VERB_SUSTAIN] = &sustain_outcome_record,
-        [VERB_SENSORS] = &snapshot_record, [VERB_LIBRARY] = &library_record,
-        [VERB_TOOL] = &tool_record,        [VERB_BUILD] = &build_reply_record,
+        [VERB_LOAD] = &runtime_record,
+        [VERB_COUNT] = &count_reply_record,
+        [VERB_DESCRIBE] = &device_record,
+        [VERB_OPEN] = &open_reply_record,
+        [VERB_SAMPLE] = &result_record,
+        [VERB_PAIRS] = &pairs_reply_record,
+        [VERB_SUSTAIN] = &sustain_outcome_record,
+        [VERB_SENSORS] = &snapshot_record,
+        [VERB_LIBRARY] = &library_record,
+        [VERB_TOOL] = &tool_record,
+        [VERB_BUILD] = &build_reply_record,
     };
     return replies[verb];
 }

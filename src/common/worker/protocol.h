@@ -28,6 +28,7 @@ enum verb {
     VERB_KERNELS,  /* ordinal: loads what was built last */
     VERB_PROVE,    /* ordinal: tests the checking kernel */
     VERB_SAMPLE,   /* job -> result */
+    VERB_PAIRS,    /* job, with two ordinals for each pair -> pairs_reply */
     VERB_SUSTAIN,  /* sustain -> sustain_outcome */
     VERB_TRIM,     /* ordinal */
     VERB_CLOSE,    /* ordinal */
@@ -50,7 +51,7 @@ struct job_request {
     int64_t bytes; /* 0: the test's default */
     int64_t matrix_size;
     struct numa_node node;
-    bool brief;
+    enum pace pace;
     int64_t least_samples;
 };
 
@@ -98,6 +99,10 @@ struct count_reply {
 
 struct open_reply {
     bool is_near; /* the worker runs on the processors that were asked for */
+};
+
+struct pairs_reply {
+    LIST(struct result) results;
 };
 
 struct build_reply {

@@ -132,23 +132,38 @@ static void annotate(const char *name)
         backend->annotate(name);
 }
 
-static enum status serve_sample(const struct job_request *job, struct result *result)
+/* The job's devices are divided, in order, among that many results. */
+static enum status serve_sample(const struct job_request *job, size_t count, struct result *results)
 {
-    struct job_order order = {.test = test_find(job->test),
-                              .bytes = (size_t)job->bytes,
-                              .matrix_size = (unsigned)job->matrix_size,
-                              .node = job->node,
-                              .on_working = announce_working};
-    LIST_EACH (const int64_t, ordinal, job->ordinals)
-        order.gpus[order.gpu_count++] = &gpus[*ordinal];
+    struct job_order *orders = heap_zeroed(count * sizeof *orders);
+    const int64_t *ordinal = job->ordinals.at;
+    for (struct job_order *order = orders; order < orders + count; order++) {
+        *order = (struct job_order){.test = test_find(job->test),
+                                    .bytes = (size_t)job->bytes,
+                                    .matrix_size = (unsigned)job->matrix_size,
+                                    .pace = job->pace,
+                                    .least_samples = (size_t)job->least_samples,
+                                    .node = job->node,
+                                    .on_working = announce_working};
+        while (order->gpu_count < job->ordinals.count / count)
+            order->gpus[order->gpu_count++] = &gpus[*ordinal++];
+    }
 
     double start = os_clock_now();
-    annotate(order.test->id);
-    enum status status = measure_sample(&order, job->brief, (size_t)job->least_samples, result);
+    annotate(job->test);
+    enum status status = measure_sample(orders, count, results);
     annotate(NULL);
-    for (unsigned i = 0; i < order.gpu_count; i++)
-        trace_host(order.gpus[i]->id.at, order.test->id, start);
+    LIST_EACH (const int64_t, each, job->ordinals)
+        trace_host(gpus[*each].id.at, job->test, start);
+    free(orders);
     return status;
+}
+
+static enum status serve_pairs(const struct job_request *job, struct pairs_reply *reply)
+{
+    while (2 * reply->results.count < job->ordinals.count)
+        (void)LIST_ADD(reply->results);
+    return serve_sample(job, reply->results.count, reply->results.at);
 }
 
 static enum status serve_sustain(const struct sustain_request *request,
@@ -203,7 +218,9 @@ static enum status serve(const struct request *request, void *reply)
     case VERB_PROVE:
         return data_prove_checker(&gpus[ordinal]);
     case VERB_SAMPLE:
-        return serve_sample(&request->job, reply);
+        return serve_sample(&request->job, 1, reply);
+    case VERB_PAIRS:
+        return serve_pairs(&request->job, reply);
     case VERB_SUSTAIN:
         return serve_sustain(&request->sustain, reply);
     case VERB_TRIM:
