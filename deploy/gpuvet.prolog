@@ -10,7 +10,7 @@ export PATH=${0%/*}:/usr/local/bin:/usr/bin:/bin
 export CUDA_DEVICE_ORDER=PCI_BUS_ID
 
 # Slurm drains the node on any status but 0, so only a stated reason may lead to one.
-reason=$(gpuvet-health --test h2d,d2h,mem_copy "$@")
+reason=$(gpuvet-health --quick "$@")
 [[ $reason ]] || exit 0
 scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN Reason="$reason"
 exit 1

@@ -44,7 +44,9 @@ static const struct option_row rows[] = {
     {"cpu-fallback", NULL, N_("on a machine with no GPU, test the CPU instead"),
      SETS(plan.cpu_fallback)},
     {"test", "LIST", N_("what to measure, of the tests below"), TAKES(take_tests), OFFERS(list_tests)},
-    {"full", NULL, N_("every test: peers, all cards at once, NUMA nodes, latencies"), SETS(full)},
+    {"quick", NULL, N_("for a prolog: h2d, d2h, mem_copy and fp32, with fewer samples"),
+     SETS(plan.quick)},
+    {"full", NULL, N_("every test: arithmetic, latencies, NUMA nodes, peers, all-reduce"), SETS(full)},
     {"sweep", NULL, N_("also bandwidth against size, from 1 KiB up"), SETS(sweep)},
     {"soak", "DURATION", N_("then load memory, links and arithmetic for 90s, 10m or 2h"),
      TAKES(take_soak)},
@@ -189,7 +191,8 @@ static char *complete_tests(struct options *options)
     bool loaded = false, swept = false;
     for (size_t i = 0; i < test_count; i++) {
         const struct test *test = &tests[i];
-        bool usual = test->full ? options->full : options->full || !plan->names_tests;
+        bool usual =
+            options->full || (plan->quick ? test->quick : !test->full && !plan->names_tests);
         plan->swept[i] =
             options->sweep && test_can_sweep(test) && (plan->tests[i] || (usual && test->swept));
         plan->tests[i] = plan->tests[i] || (usual && !test->sustained);
@@ -231,9 +234,9 @@ static char *check_agreement(const struct options *options, const bool *given)
         return str_copy(_("--python goes with doctor --for"));
     if (plan->criteria.framework && !has_gpus)
         return str_copy(_("--for needs the backend cuda or hip, whose libraries it examines"));
-    if ((options->full || options->sweep || plan->soak_seconds > 0) &&
+    if ((plan->quick || options->full || options->sweep || plan->soak_seconds > 0) &&
         plan->command != COMMAND_CHECK)
-        return str_copy(_("--full, --sweep and --soak go with the command check"));
+        return str_copy(_("--quick, --full, --sweep and --soak go with the command check"));
     return NULL;
 }
 

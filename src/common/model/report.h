@@ -266,6 +266,7 @@ struct report {
     char *created;
     char *label;
     double seconds;
+    bool quick;
     bool interrupted;
     bool unfinished; /* written while the run went on; it is `interrupted` too */
     bool cpu_fallback;

@@ -236,6 +236,7 @@ static const struct field report_fields[] = {
     {FIELD(report, created, FIELD_STRING)},
     {FIELD(report, label, FIELD_STRING)},
     {FIELD(report, seconds, FIELD_REAL)},
+    {FIELD(report, quick, FIELD_FLAG)},
     {FIELD(report, interrupted, FIELD_FLAG)},
     {FIELD(report, unfinished, FIELD_FLAG)},
     {FIELD(report, cpu_fallback, FIELD_FLAG)},

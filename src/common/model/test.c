@@ -30,9 +30,9 @@ extern const struct workload copy_workload, stream_workload, chase_workload, shi
 /* clang-format off */
 const struct test tests[] = {
     {"h2d", N_("host → device"), SAVED("once"), COPY, OVER_LINK,
-     .flows = {{PINNED_A, DEVICE_A}}, .judged = true, .swept = true},
+     .flows = {{PINNED_A, DEVICE_A}}, .judged = true, .quick = true, .swept = true},
     {"d2h", N_("device → host"), SAVED("once"), COPY, OVER_LINK,
-     .flows = {{DEVICE_A, PINNED_A}}, .judged = true, .swept = true},
+     .flows = {{DEVICE_A, PINNED_A}}, .judged = true, .quick = true, .swept = true},
     {"h2d_pageable", N_("pageable → device"), SAVED("once"), COPY, OVER_LINK,
      .flows = {{PAGEABLE, DEVICE_A}}, .by_host_clock = true},
     {"d2h_pageable", N_("device → pageable"), SAVED("once"), COPY, OVER_LINK,
@@ -47,8 +47,8 @@ const struct test tests[] = {
     {"mem_write", N_("memory write"), SAVED("write"), STREAM, IN_MEMORY(1),
      .flows = {{NOWHERE, DEVICE_B}}, .judged = true},
     {"mem_copy", N_("memory copy"), SAVED("read + write"), STREAM, IN_MEMORY(2),
-     .flows = {{DEVICE_A, DEVICE_B}}, .judged = true},
-    {"fp32", "FP32 FMA", CHAINS(NUMBER_FP32, UNIT_TFLOPS)},
+     .flows = {{DEVICE_A, DEVICE_B}}, .judged = true, .quick = true},
+    {"fp32", "FP32 FMA", CHAINS(NUMBER_FP32, UNIT_TFLOPS), .quick = true},
 
     {"fp64", "FP64 FMA", CHAINS(NUMBER_FP64, UNIT_TFLOPS), .full = true},
     {"int32", "INT32 MAD", CHAINS(NUMBER_INT32, UNIT_TOPS), .full = true},

@@ -57,6 +57,8 @@ static struct strbuf scope_of(const struct report *report)
         layout_item(&scope, _("data verified"));
     if (has_wrong_data(report))
         layout_item(&scope, _("wrong data"));
+    if (report->quick)
+        layout_item(&scope, _("quick check"));
     layout_unjudged(&scope, report);
     int ignored = 0;
     LIST_EACH (const struct finding, finding, report->findings)

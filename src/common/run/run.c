@@ -38,6 +38,7 @@ struct run *run_begin(const struct plan *plan, struct report *report)
     report->version = str_copy(GPUVET_VERSION);
     report->command = str_copy(command_names[plan->command]);
     report->created = timestamp();
+    report->quick = plan->quick;
     report->label = str_copy(plan->label);
     inspect_host(plan->root, &report->host);
     run_discover(run);

@@ -53,6 +53,7 @@ struct plan {
     bool soaked[MOST_TESTS]; /* the sustained tests, which are not among `tests` */
     bool named[MOST_TESTS];  /* by the user, so that skipping it is a warning */
     bool names_tests;        /* the user chose some, and so is told why one does not apply */
+    bool quick;              /* each card's first figures are taken at PACE_QUICK */
     size_t bytes;            /* 0: each test's default */
     double soak_seconds;
     struct timeline *timeline; /* if set, gets what the workers do */

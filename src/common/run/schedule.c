@@ -20,7 +20,9 @@ static step_list steps_for_a_card(const struct plan *plan, const numa_node_list 
     step_list steps = {0};
     for (size_t i = 0; i < test_count; i++) {
         if (plan->tests[i] && tests[i].scope == SCOPE_CARD)
-            *LIST_ADD(steps) = (struct step){.test = &tests[i], .bytes = plan->bytes};
+            *LIST_ADD(steps) = (struct step){.test = &tests[i],
+                                             .bytes = plan->bytes,
+                                             .pace = plan->quick ? PACE_QUICK : PACE_USUAL};
     }
     LIST_EACH (const struct numa_node, node, *nodes) {
         for (size_t i = 0; i < test_count; i++) {
