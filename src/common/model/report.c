@@ -127,17 +127,6 @@ struct device *report_device(const struct report *report, const char *id)
     return NULL;
 }
 
-struct result *report_pair(const struct report *report, const char *test, const char *from,
-                           const char *to)
-{
-    LIST_EACH (struct result, result, report->results) {
-        if (str_equal(result->from, from) && str_equal(result->to, to) &&
-            str_equal(result->test, test))
-            return result;
-    }
-    return NULL;
-}
-
 bool device_has_failed(const struct device *device)
 {
     LIST_EACH (const struct fault, fault, device->faults) {

@@ -328,8 +328,6 @@ void result_mark_cached(struct result *result, int64_t cache_bytes);
 /* Some test gave a figure for it, alone or with others. */
 bool report_has_measured(const struct report *report, const struct device *device);
 struct device *report_device(const struct report *report, const char *id);
-struct result *report_pair(const struct report *report, const char *test, const char *from,
-                           const char *to);
 
 /* This process was given the card. A variable only chooses among those that it was given. */
 bool card_is_given(const struct card *card);

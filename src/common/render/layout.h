@@ -53,6 +53,11 @@ void layout_remark(struct document *document, const char *subject, char *remark)
 void layout_grid(struct document *document, const struct report *report);
 void layout_peers(struct document *document, const struct report *report, const char *prefix);
 
+/* layout_summary.c: in place of those two, for a terminal and many cards. */
+bool layout_sums_up(const struct document *document, const struct report *report);
+void layout_summary_of_cards(struct document *document, const struct report *report);
+void layout_summary_of_pairs(struct document *document, const struct report *report);
+
 /* layout_charts.c: adds each card's curves to the test's chart. `prefix` goes before their names.
  */
 void layout_sweeps(struct document *document, const struct report *report, const char *prefix);

@@ -3,6 +3,7 @@
 
 #include "base/quantity.h"
 #include "model/basis.h"
+#include "model/pairs.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,8 @@ struct lineup {
     const struct report *report;
     LIST(struct device) devices; /* shallow copies */
     bool is_page;
+    const struct pair_index *pairs; /* these two are for a matrix of pairs */
+    double peak;
 };
 
 static struct lineup line_up(const struct document *document, const struct report *report,
@@ -334,16 +337,14 @@ static bool add_pair_row(struct block *block, const struct lineup *lineup, const
                          const struct device *card, bool inward)
 {
     const struct report *report = lineup->report;
-    double peak = 0;
     bool staged = false;
-    LIST_EACH (const struct result, pair, report->results)
-        peak = str_equal(pair->test, test) ? GREATER(peak, value_of(pair)) : peak;
     block_line(block, inward ? _("to %s") : _("from %s"), card->id);
     LIST_EACH (const struct device, peer, lineup->devices) {
-        const struct result *pair = inward ? report_pair(report, test, peer->id, card->id)
-                                           : report_pair(report, test, card->id, peer->id);
+        const struct result *pair = inward
+                                        ? pair_index_find(lineup->pairs, test, peer->id, card->id)
+                                        : pair_index_find(lineup->pairs, test, card->id, peer->id);
         struct cell *cell = layout_figure(block, pair);
-        cell->heat = peak > 0 ? value_of(pair) / peak : 0;
+        cell->heat = lineup->peak > 0 ? value_of(pair) / lineup->peak : 0;
         cell->starred = pair && pair->route == ROUTE_STAGED;
         staged |= cell->starred;
         if (lineup->is_page)
@@ -353,9 +354,13 @@ static bool add_pair_row(struct block *block, const struct lineup *lineup, const
 }
 
 static void add_pairs(struct document *document, const struct report *report,
-                      const struct result *first, const char *prefix)
+                      const struct pair_index *pairs, const struct result *first,
+                      const char *prefix)
 {
     struct lineup lineup = line_up(document, report, false);
+    lineup.pairs = pairs;
+    LIST_EACH (const struct result, pair, report->results)
+        lineup.peak = GREATER(lineup.peak, str_equal(pair->test, first->test) ? value_of(pair) : 0);
     struct block block =
         start_matrix(&lineup, str_format(_("%s%s, %s"), prefix, layout_test_label(first->test),
                                          layout_unit(first)));
@@ -391,12 +396,18 @@ static void add_pairs(struct document *document, const struct report *report,
 
 void layout_peers(struct document *document, const struct report *report, const char *prefix)
 {
+    if (layout_sums_up(document, report)) {
+        layout_summary_of_pairs(document, report);
+        return;
+    }
+    struct pair_index pairs = pair_index_make(report);
     str_list shown = {0};
     LIST_EACH (const struct result, pair, report->results) {
         if (pair->from && pair->status != RESULT_SKIPPED && !str_list_has(&shown, pair->test)) {
             str_list_add_once(&shown, pair->test);
-            add_pairs(document, report, pair, prefix);
+            add_pairs(document, report, &pairs, pair, prefix);
         }
     }
     str_list_free(&shown);
+    pair_index_free(&pairs);
 }

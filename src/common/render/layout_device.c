@@ -98,6 +98,8 @@ void layout_card_list(struct document *document, const struct report *report)
             unlike++;
         block_line(&block, "%d × ", (int)(unlike - device))->tone = TONE_STRONG;
         block_take(&block, model)->tone = TONE_STRONG;
+        if (layout_sums_up(document, report))
+            device = unlike;
         for (; device < unlike; device++) {
             block_line(&block, "  %s  ", device->id);
             block_take(&block, with_place((struct strbuf){0}, device));

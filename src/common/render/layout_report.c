@@ -128,8 +128,10 @@ static void add_each_device(struct document *document, const struct report *repo
 
 static void add_charts_and_joint_results(struct document *document, const struct report *report)
 {
-    layout_sweeps(document, report, "");
-    layout_soaks(document, report);
+    if (!layout_sums_up(document, report)) {
+        layout_sweeps(document, report, "");
+        layout_soaks(document, report);
+    }
     layout_results(document, report, NULL);
     layout_peers(document, report, "");
     layout_remarks(document, NULL, report->results.at, report->results.count);
@@ -154,6 +156,9 @@ static void add_measurements(struct document *document, const struct report *rep
             add_remarks(document, device->id, device);
     } else if (in_detail || report->devices.count <= MOST_DEVICES_IN_FULL) {
         add_each_device(document, report, in_detail);
+    } else if (layout_sums_up(document, report)) {
+        layout_card_list(document, report);
+        layout_summary_of_cards(document, report);
     } else {
         layout_card_list(document, report);
         layout_grid(document, report);

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_PARTS_SHOWN = 16 };
+
 static const char enqueueing_remark[] =
     SAVED("the shortest operations may be limited by enqueueing them");
 
@@ -14,7 +16,9 @@ static char *explanation(const struct result *result, enum depth depth)
     struct strbuf how = {0};
     if (result->status != RESULT_OK)
         return depth == DEPTH_BRIEF ? NULL : language_restate(result->reason);
-    LIST_EACH (const struct part, part, result->parts) {
+    bool sums_up = depth == DEPTH_BRIEF && result->parts.count > MOST_PARTS_SHOWN;
+    for (size_t i = 0; !sums_up && i < result->parts.count; i++) {
+        const struct part *part = &result->parts.at[i];
         const char *name = !part->device ? part->test : depth == DEPTH_PAGE ? part->device : NULL;
         strbuf_add(&how, "%s%s%s%s", how.at ? " + " : "", name ? name : "", name ? " " : "",
                    format_figure(part->value).at);
