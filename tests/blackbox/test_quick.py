@@ -36,7 +36,7 @@ def test_each_of_them_can_drain_a_node(lab, settings, id):
 
 @pytest.mark.parametrize("settings, found", [(dict(slow_at_first=[1, 0.4]), 0), (dict(h2d=[25, 9]), 1)])
 def test_a_low_figure_gets_the_usual_warm_up_before_it_counts(lab, settings, found):
-    lab.cuda(2, **settings)
+    lab.cuda(2, memory_rate=30, **settings)
     report = lab.report("--quick")
     result = report.results(1)["h2d"]
     assert (report.found, result["attempts"]) == ([("slow-sibling", "warn")] * found, 2)
