@@ -5,7 +5,8 @@
  *
  * Stores are non-temporal: an ordinary store first reads its line, which moves bytes that the test
  * does not count. One core keeps more reads in flight when it follows several distant addresses,
- * because each gets a prefetch stream of its own; hence the depth.
+ * because each gets a prefetch stream of its own; hence the depth. A single stream
+ * is prefetched by hand instead, and which is quicker depends on the processor.
  */
 #include "cpu/loops.h"
 
@@ -15,6 +16,13 @@
 enum { BURST = 256, BURST_VECTORS = BURST / sizeof(vector) };
 
 #define EACH_VECTOR(i) for (size_t i = 0; i < BURST_VECTORS; i++)
+
+static inline void prefetch_burst(const char *burst)
+{
+    enum { LINE = 64 };
+    for (size_t at = 0; at < BURST; at += LINE)
+        PREFETCH_NEXT_PAGE(burst + at);
+}
 
 static void write_pages(char *to, const struct pattern *pattern, size_t first_page, size_t pages)
 {
@@ -33,6 +41,8 @@ static inline void copy_parts(char *to, const char *from, size_t part, unsigned 
     for (size_t burst = 0; burst < part; burst += BURST) {
         for (size_t at = burst; at < depth * part; at += part) {
             vector held[BURST_VECTORS];
+            if (depth == 1)
+                prefetch_burst(from + at);
             EACH_VECTOR (i)
                 held[i] = vector_load(from + at + i * sizeof(vector));
             EACH_VECTOR (i)
@@ -47,6 +57,8 @@ static inline kernel_word read_parts(const char *from, size_t part, unsigned dep
     for (unsigned k = 0; k < depth; k++)
         sums[k] = vector_splat(0);
     for (size_t burst = 0; burst < part; burst += BURST) {
+        if (depth == 1)
+            prefetch_burst(from + burst);
         EACH_VECTOR (i) {
             for (unsigned k = 0; k < depth; k++)
                 sums[k] =
@@ -95,9 +107,17 @@ static kernel_word read_pages(const char *from, size_t pages, unsigned depth)
 
 static void triad_pages(char *to, const char *from, const char *with, size_t pages)
 {
-    for (size_t at = 0; at < pages * PATTERN_PAGE_BYTES; at += sizeof(vector)) {
-        vector once = vector_load(with + at), thrice = vector_add(vector_add(once, once), once);
-        vector_stream(to + at, vector_subtract(thrice, vector_load(from + at)));
+    for (size_t burst = 0; burst < pages * PATTERN_PAGE_BYTES; burst += BURST) {
+        vector held[BURST_VECTORS];
+        prefetch_burst(from + burst);
+        prefetch_burst(with + burst);
+        EACH_VECTOR (i) {
+            vector once = vector_load(with + burst + i * sizeof(vector));
+            held[i] = vector_subtract(vector_add(vector_add(once, once), once),
+                                      vector_load(from + burst + i * sizeof(vector)));
+        }
+        EACH_VECTOR (i)
+            vector_stream(to + burst + i * sizeof(vector), held[i]);
     }
     stream_fence();
 }

@@ -56,6 +56,23 @@ static void tally_word(const struct pattern *pattern, size_t index, kernel_word 
     pattern_tally_add(tally, &one);
 }
 
+static kernel_word differences_in(const kernel_word *words, struct run run)
+{
+    enum { LINE_WORDS = 8 };
+    kernel_word lanes[LINE_WORDS] = {0}, differences = 0;
+    size_t at = 0;
+    for (; at + LINE_WORDS <= run.count; at += LINE_WORDS) {
+        PREFETCH_NEXT_PAGE(words + at);
+        for (size_t i = 0; i < LINE_WORDS; i++)
+            lanes[i] |= words[at + i] ^ (run.key + run.places[at + i]);
+    }
+    for (; at < run.count; at++)
+        differences |= words[at] ^ (run.key + run.places[at]);
+    for (size_t i = 0; i < LINE_WORDS; i++)
+        differences |= lanes[i];
+    return differences;
+}
+
 void pattern_check(const struct pattern *pattern, const void *memory, size_t offset, size_t bytes,
                    struct kernel_tally *tally)
 {
@@ -63,9 +80,7 @@ void pattern_check(const struct pattern *pattern, const void *memory, size_t off
     size_t index = offset / WORD, end = index + bytes / WORD;
     while (index < end) {
         struct run run = run_at(pattern, index, end);
-        kernel_word differences = 0;
-        for (size_t i = 0; i < run.count; i++)
-            differences |= words[i] ^ (run.key + run.places[i]);
+        kernel_word differences = differences_in(words, run);
         if (differences == 0)
             tally->checked += run.count;
         for (size_t i = 0; differences != 0 && i < run.count; i++)

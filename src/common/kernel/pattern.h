@@ -5,6 +5,7 @@
 #include "kernel/abi.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { PATTERN_PAGE_BYTES = PATTERN_PAGE_WORDS * sizeof(kernel_word) };
 
@@ -40,5 +41,15 @@ struct slice {
 };
 
 struct slice pattern_slice(size_t bytes, unsigned thread, unsigned threads);
+
+/* A processor's own prefetcher stops at the end of a page. This asks for the line a page further
+ * on, into L2; it need not exist. */
+#ifdef __GNUC__
+#define PREFETCH_NEXT_PAGE(address)                                                               \
+    __builtin_prefetch((const void *)((uintptr_t)(address) + PATTERN_PAGE_BYTES), 0, 2) /* NOLINT \
+                                                                                         */
+#else
+#define PREFETCH_NEXT_PAGE(address) ((void)0)
+#endif
 
 #endif
