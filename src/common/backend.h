@@ -134,6 +134,8 @@ struct backend {
     /* Creates a context with its streams and events. After a failure the worker ends. */
     enum status (*open)(int ordinal, void **context);
     enum status (*close)(void *context);
+    /* Optional. For a device that `shapes` does not suit, others; else NULL. */
+    const struct shape *(*own_shapes)(void *context, enum kernel kernel);
     /* UNSUPPORTED if the image does not suit the device. */
     enum status (*load_kernels)(void *context, const char *image);
 

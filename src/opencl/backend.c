@@ -55,6 +55,14 @@ static enum status opencl_close(void *context)
     return STATUS_OK;
 }
 
+/* On a CPU these work in slices, whatever the grid, and each further depth is compiled anew. */
+static const struct shape *opencl_own_shapes(void *context, enum kernel kernel)
+{
+    static const struct shape in_slices[] = {{4, 4}, {0, 0}};
+    const struct opencl_gpu *gpu = context;
+    return gpu->is_cpu && (kernel == KERNEL_READ || kernel == KERNEL_WRITE) ? in_slices : NULL;
+}
+
 /* The image is the source, as only a context can compile it. */
 static enum status opencl_build_kernels(const struct kernel_order *order, struct strbuf *image)
 {
@@ -293,6 +301,7 @@ const struct backend opencl_backend = {
     .build_kernels = opencl_build_kernels,
     .open = opencl_open,
     .close = opencl_close,
+    .own_shapes = opencl_own_shapes,
     .load_kernels = opencl_load_kernels,
     .free_bytes = opencl_free_bytes,
     .allocate = opencl_allocate,

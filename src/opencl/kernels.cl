@@ -57,6 +57,39 @@ KERNEL_INLINE kernel_word slice_edge(kernel_word items, unsigned blocks, kernel_
     return min(2 * items, pages * slice / (blocks * KERNEL_THREADS) * PATTERN_PAGE_WORDS);
 }
 
+/* An ordinary store first reads its line, which moves bytes that the test does not count. */
+#ifdef __has_builtin
+#if __has_builtin(__builtin_nontemporal_store)
+#define line_store(to, value) __builtin_nontemporal_store(value, to)
+#endif
+#endif
+#ifndef line_store
+#define line_store(to, value) (*(to) = (value))
+#endif
+
+/* A page's keys take as long to work out as many pages to write, so few work-items share the job.
+ */
+KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
+{
+    enum { MOST_WRITERS = 64, LINES = PATTERN_PAGE_WORDS / 8 };
+    unsigned writers = min(blocks, (unsigned)MOST_WRITERS), apart = blocks / writers;
+    unsigned writer = block_index() / apart;
+    if (thread_index() > 0 || block_index() % apart || writer >= writers)
+        return;
+    kernel_word pages = items / KERNEL_THREADS, end = pages * (writer + 1) / writers;
+    kernel_word keys[PATTERN_PAGE_WORDS];
+    for (unsigned i = 0; i < PATTERN_PAGE_WORDS; i++)
+        keys[i] = pattern_place_key(seed, i);
+    for (kernel_word page = pages * writer / writers; page < end; page++) {
+        kernel_word key = pattern_page_key(seed, page);
+        for (unsigned i = 0; i < LINES; i++)
+            line_store((GLOBAL ulong8 *)to + page * LINES + i, key + vload8(i, keys));
+    }
+    for (kernel_word i = 0; writer == 0 && i < 2 * (items % KERNEL_THREADS); i++)
+        ((GLOBAL kernel_word *)to)[pages * PATTERN_PAGE_WORDS + i] =
+            pattern_page_key(seed, pages) + keys[i];
+}
+
 /* Several runs at once keep more loads in flight than one prefetcher's stream does. */
 KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
 {
@@ -96,6 +129,9 @@ KERNEL void check_1(ARGUMENTS)
     ((GLOBAL struct kernel_tally *)to)[grid_index()] = tally;
 }
 
+AT_DEPTH(write, 2)
+AT_DEPTH(write, 4)
+AT_DEPTH(write, 8)
 AT_DEPTH(read, 4)
 AT_DEPTH(read, 8)
 #endif

@@ -39,35 +39,6 @@ KERNEL_INLINE kernel_word grid_index(void)
     return (kernel_word)block_index() * KERNEL_THREADS + thread_index();
 }
 
-KERNEL_INLINE item place_keys(kernel_word seed)
-{
-    item keys;
-    keys.x = pattern_place_key(seed, 2 * thread_index());
-    keys.y = pattern_place_key(seed, 2 * thread_index() + 1);
-    return keys;
-}
-
-KERNEL_INLINE item pattern_item(kernel_word seed, kernel_word index, item keys)
-{
-    kernel_word page = pattern_page_key(seed, index / KERNEL_THREADS);
-    keys.x += page;
-    keys.y += page;
-    return keys;
-}
-
-KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
-{
-    (void)from, (void)with, (void)rounds;
-    item keys = place_keys(seed);
-    EACH_TILE (at, depth) {
-        EACH_OF_WHOLE (k, depth) {
-            kernel_word i = at + k * KERNEL_THREADS;
-            if (i < items)
-                item_store((GLOBAL item *)to + i, pattern_item(seed, i, keys));
-        }
-    }
-}
-
 KERNEL_INLINE void copy_tiles(ARGUMENTS, unsigned depth)
 {
     (void)with, (void)seed, (void)rounds;
@@ -156,9 +127,6 @@ KERNEL void gate_1(ARGUMENTS)
         verb##_tiles(to, from, with, items, seed, blocks, rounds, depth); \
     }
 
-AT_DEPTH(write, 2)
-AT_DEPTH(write, 4)
-AT_DEPTH(write, 8)
 AT_DEPTH(copy, 1)
 AT_DEPTH(copy, 2)
 AT_DEPTH(copy, 4)
@@ -208,8 +176,42 @@ CHAIN_ENTRY(int32)
 CHAIN_ENTRY(fp64)
 #endif
 
-/* These two leave an answer for each thread, and so loop. kernels.cl has others for a CPU. */
+/* kernels.cl has others in place of these for a CPU. */
 #if !IN_SLICES
+KERNEL_INLINE item place_keys(kernel_word seed)
+{
+    item keys;
+    keys.x = pattern_place_key(seed, 2 * thread_index());
+    keys.y = pattern_place_key(seed, 2 * thread_index() + 1);
+    return keys;
+}
+
+KERNEL_INLINE item pattern_item(kernel_word seed, kernel_word index, item keys)
+{
+    kernel_word page = pattern_page_key(seed, index / KERNEL_THREADS);
+    keys.x += page;
+    keys.y += page;
+    return keys;
+}
+
+KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
+{
+    (void)from, (void)with, (void)rounds;
+    item keys = place_keys(seed);
+    EACH_TILE (at, depth) {
+        EACH_OF_WHOLE (k, depth) {
+            kernel_word i = at + k * KERNEL_THREADS;
+            if (i < items)
+                item_store((GLOBAL item *)to + i, pattern_item(seed, i, keys));
+        }
+    }
+}
+
+AT_DEPTH(write, 2)
+AT_DEPTH(write, 4)
+AT_DEPTH(write, 8)
+
+/* These two leave an answer for each thread, and so loop. */
 KERNEL_INLINE void read_tiles(ARGUMENTS, unsigned depth)
 {
     (void)with, (void)seed, (void)rounds;

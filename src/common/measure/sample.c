@@ -29,6 +29,10 @@ static const struct durations {
         [PACE_BRIEF] = {.first_warm_up = 0.15, .sample = 0.002},
         [PACE_QUICK] = {.first_warm_up = 0.03, .sample = 0.003},
 },
+  link_durations = {.first_warm_up = 0.15,
+                    .later_warm_up = 0.01,
+                    .sample = 0.01,
+                    .all_samples = 0.1},
   compute_durations = {
       .first_warm_up = 0.15, .later_warm_up = 0.01, .sample = 0.006, .all_samples = 0.06};
 
@@ -201,7 +205,7 @@ static enum status choose_queueing(struct sampler *sampler, const struct timing 
 static enum status choose_shape(struct sampler *sampler, bool by_host_clock)
 {
     struct task *task = &sampler->job.tasks[0];
-    const struct shape *shapes = task->gpu->backend->shapes[task->launch.kernel];
+    const struct shape *shapes = gpu_shapes(task->gpu, task->launch.kernel);
     struct shape best = shapes[0];
     double best_rate = 0, start = os_clock_now();
 
@@ -374,6 +378,16 @@ static enum status sample(sampler_list samplers, const struct job_order *orders,
     return STATUS_OK;
 }
 
+/* Cards take turns at their links, so those tests are what a node's time goes to. */
+static const struct durations *durations_for(const struct job_order *order)
+{
+    if (order->pace == PACE_USUAL && order->test->limit == LIMIT_LINK)
+        return &link_durations;
+    if (order->pace == PACE_USUAL && order->test->limit == LIMIT_COMPUTE)
+        return &compute_durations;
+    return &durations_of_pace[order->pace];
+}
+
 enum status measure_sample(const struct job_order *orders, size_t count, struct result *results)
 {
     const struct test *test = orders->test;
@@ -382,9 +396,7 @@ enum status measure_sample(const struct job_order *orders, size_t count, struct 
         sampler->batch = (struct batch){
             .job = &sampler->job,
             .queueing = test->limit == LIMIT_ROUND_TRIP ? QUEUE_ONE_BY_ONE : QUEUE_PLAIN};
-        sampler->durations = orders->pace == PACE_USUAL && test->limit == LIMIT_COMPUTE
-                                 ? &compute_durations
-                                 : &durations_of_pace[orders->pace];
+        sampler->durations = durations_for(orders);
         sampler->least_count = LESSER(GREATER(orders->least_samples, FEWEST_SAMPLES), MOST_SAMPLES);
         sampler->by_host_clock = test->by_host_clock || orders->gpus[0]->method.by_host_clock;
     }

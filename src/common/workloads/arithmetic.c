@@ -54,7 +54,7 @@ static size_t chains_of(const struct launch *launch)
 static unsigned most_blocks(const struct task *task)
 {
     unsigned most = 0;
-    for (const struct shape *shape = task->gpu->backend->shapes[task->launch.kernel]; shape->depth;
+    for (const struct shape *shape = gpu_shapes(task->gpu, task->launch.kernel); shape->depth;
          shape++)
         most = GREATER(most, shape->blocks_per_unit);
     return most * task->gpu->units;

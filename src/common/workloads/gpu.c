@@ -173,8 +173,7 @@ static size_t most_answer_bytes(const struct gpu *gpu)
     static const enum kernel answering[] = {KERNEL_READ, KERNEL_CHECK, KERNEL_MATCH};
     size_t most = 0;
     for (size_t i = 0; i < COUNT_OF(answering); i++) {
-        for (const struct shape *shape = gpu->backend->shapes[answering[i]]; shape->depth;
-             shape++) {
+        for (const struct shape *shape = gpu_shapes(gpu, answering[i]); shape->depth; shape++) {
             struct launch launch = {.kernel = answering[i],
                                     .blocks = gpu->units * shape->blocks_per_unit};
             most = GREATER(most, gpu_answer_bytes(&launch));
@@ -350,6 +349,14 @@ uint64_t gpu_seed(struct gpu *gpu)
     return pattern_mix(((uint64_t)gpu->ordinal << 48) + ++gpu->seeds_used);
 }
 
+const struct shape *gpu_shapes(const struct gpu *gpu, enum kernel kernel)
+{
+    const struct backend *backend = gpu->backend;
+    const struct shape *own =
+        backend->own_shapes ? backend->own_shapes(gpu->context, kernel) : NULL;
+    return own ? own : backend->shapes[kernel];
+}
+
 void gpu_shape(const struct gpu *gpu, struct launch *launch, struct shape shape)
 {
     size_t tile = (size_t)KERNEL_THREADS * KERNEL_ITEM_BYTES * shape.depth;
@@ -362,7 +369,7 @@ void gpu_shape(const struct gpu *gpu, struct launch *launch, struct shape shape)
 
 struct launch gpu_first_shape(const struct gpu *gpu, struct launch launch)
 {
-    gpu_shape(gpu, &launch, gpu->backend->shapes[launch.kernel][0]);
+    gpu_shape(gpu, &launch, *gpu_shapes(gpu, launch.kernel));
     return launch;
 }
 

@@ -94,6 +94,9 @@ void gpu_disconnect(struct gpu *gpu);
 /* A seed that neither this gpu nor another has used. */
 uint64_t gpu_seed(struct gpu *gpu);
 
+/* The ways to launch the kernel on this device, as struct backend has them. */
+const struct shape *gpu_shapes(const struct gpu *gpu, enum kernel kernel);
+
 /* Sets the launch's depth and blocks, for its size. */
 void gpu_shape(const struct gpu *gpu, struct launch *launch, struct shape shape);
 
