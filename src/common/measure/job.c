@@ -88,13 +88,13 @@ static struct task lay_out_task(const struct job_order *order, unsigned index, s
                          .seed = gpu_seed(gpu)};
 }
 
-/* A lead-in and one timed transfer need two. The host's memory is scarce, and slow to check. */
+/* The host's memory is scarce, and slow to check. Only flows that must overlap need more of it. */
 static unsigned spares_wanted(const struct job *job, const struct buffer *destination)
 {
     if (!job->has_spares || destination->kind == MEMORY_PAGEABLE ||
         destination->kind == MEMORY_REGISTERED)
         return 0;
-    return destination->kind == MEMORY_DEVICE || job->task_count > 1 ? MOST_SPARES : 1;
+    return destination->kind == MEMORY_DEVICE || job->task_count > 1 ? MOST_SPARES : 0;
 }
 
 static enum status add_destinations(const struct job *job, struct task *task)

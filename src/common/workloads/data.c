@@ -7,6 +7,9 @@
 
 #define WORD sizeof(kernel_word)
 
+/* Clearing and fetching a block's tallies takes as long as it does to check about this much. */
+static const size_t least_bytes_for_block = 2 * MIB;
+
 /* The leading part of a buffer that kernels can work on. */
 static size_t kernel_part(const struct gpu *gpu, size_t bytes)
 {
@@ -83,6 +86,7 @@ enum status data_count_differences(struct gpu *gpu, struct launch launch,
     size_t bytes = launch.bytes;
     launch.to = &gpu->answers;
     launch = gpu_first_shape(gpu, launch);
+    launch.blocks = (unsigned)LESSER(launch.blocks, 1 + bytes / least_bytes_for_block);
     *tally = (struct kernel_tally){0};
     TRY(data_clear_answers(gpu, &launch));
     TRY(gpu_launch(gpu, &launch));

@@ -8,11 +8,23 @@ const struct buffer *task_source(const struct task *task, enum slot slot)
     return slot == NOWHERE ? NULL : &task->gpu->slots[slot];
 }
 
+/* A card fills its own memory far faster than the host does, and new data serves as well. */
+static bool renews_source(const struct task *task)
+{
+    const struct buffer *from = task_source(task, task->flow->from);
+    return from && from->kind == MEMORY_DEVICE && task->destinations[0]->kind != MEMORY_DEVICE &&
+           task->gpu->has_kernels;
+}
+
 enum status task_poison_destination(struct task *task)
 {
+    task->queued = 0;
+    if (renews_source(task)) {
+        task->seed = gpu_seed(task->gpu);
+        return data_fill(task->gpu, task_source(task, task->flow->from), task->bytes, task->seed);
+    }
     for (size_t i = 0; i < task->destination_count; i++)
         TRY(data_fill(task->target, task->destinations[i], task->bytes, gpu_seed(task->target)));
-    task->queued = 0;
     return STATUS_OK;
 }
 
