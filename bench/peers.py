@@ -20,7 +20,7 @@ from copies import MEMORY_BYTES, Figures
 class Peer:
     name: str
     backend: str
-    commands: list[list[str]]
+    commands: list[list[str]]  # each has rounds of its own, which keeps a round short
     read: Callable[[str, str], Figures]  # from gpuvet's path and all that the commands printed
     # For gpuvet, where the peer's differs from its defaults; it may depend on the device.
     size: str | Callable[[Any], str] | None = None
@@ -81,7 +81,7 @@ def likwid_commands() -> list[list[str]]:
     """Its widest non-temporal kernels, with a thread on every allowed processor."""
     width, threads = likwid_width(), len(os.sched_getaffinity(0))
     return [
-        ["likwid-bench", "-t", f"{kernel}_{width}", "-i", "20", "-w"]
+        ["likwid-bench", "-t", f"{kernel}_{width}", "-i", "5", "-w"]
         + [f"N:{buffers * MEMORY_BYTES // 1000}kB:{threads}"]
         for kernel, (_, buffers) in LIKWID_KERNELS.items()
     ]
@@ -127,7 +127,10 @@ def clpeak_size(device: Any) -> str:
     return str(min(most, device["properties"]["max_buffer_bytes"] // 2))
 
 
-CLPEAK = "clpeak --platform 0 --device 0 --global-bandwidth --transfer-bandwidth"
+CLPEAK = [
+    ["clpeak", "--platform", "0", "--device", "0", f"--{kind}-bandwidth"]
+    for kind in ("global", "transfer")
+]
 CLPEAK_COMPUTE = "clpeak --platform 0 --device 0 --compute-sp --compute-dp --compute-integer"
 NVBANDWIDTH = """nvbandwidth --bufferSize 512 --testcase
     host_to_device_memcpy_ce device_to_host_memcpy_ce host_to_device_memcpy_sm
@@ -151,7 +154,7 @@ PEERS = [
     Peer("rocm-bandwidth-test", "hip", [["rocm-bandwidth-test"]], read_log, "64M", whole_node=True),
     Peer("BabelStream", "hip", [["hip-stream", *STREAM_SIZE]], read_babelstream),
     Peer("PyTorch", "hip", [[*COPIES, "pytorch"]], read_json),
-    Peer("clpeak", "opencl", [CLPEAK.split()], read_clpeak, clpeak_size),
+    Peer("clpeak", "opencl", CLPEAK, read_clpeak, clpeak_size),
     Peer("likwid-bench", "cpu", likwid_commands(), read_likwid),
     Peer("torch.mm", "cuda", [[*PRODUCTS, "pytorch"]], read_json, products=FLOAT_PRODUCTS),
     Peer("torch.mm", "hip", [[*PRODUCTS, "pytorch"]], read_json, products=FLOAT_PRODUCTS),

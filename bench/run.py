@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Runs gpuvet and every installed peer in turn, several rounds over, and prints the ratios."""
+"""Sets gpuvet beside every installed peer, in short rounds, and prints ratios with intervals."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import resource
 import statistics
@@ -44,50 +45,69 @@ def commands_of(program: str, peer: Peer, device: Any) -> list[list[str]]:
 
 
 def take_rounds(
-    program: str, peer: Peer, device: Any, rounds: int
+    program: str, peer: Peer, device: Any, command: list[str], rounds: int
 ) -> list[tuple[Figures, Figures]]:
-    """Ours and theirs for each round. gpuvet runs just the tests that the peer has."""
-    taken = []
-    commands = commands_of(program, peer, device)
-    for _ in range(rounds):
-        output, seconds = timed(commands)
-        theirs = peer.read(program, output)
-        if not theirs:
-            return []
+    """Ours and theirs for each round. gpuvet runs just the tests that the command has."""
+
+    def theirs() -> Figures:
+        output, seconds = timed([command])
+        figures = peer.read(program, output)
+        return figures and {**figures, "seconds": seconds}
+
+    def ours() -> Figures:
         arguments = ["--backend", peer.backend] if peer.whole_node else ["--device", device["id"]]
-        arguments += ["--test", ",".join(theirs), *peer.size_options(device)]
-        report, own_seconds = run_gpuvet(program, *arguments)
-        taken.append(
-            ({**figures_of(report), "seconds": own_seconds}, {**theirs, "seconds": seconds})
-        )
+        arguments += ["--test", ",".join(tests), *peer.size_options(device)]
+        report, seconds = run_gpuvet(program, *arguments)
+        return {**figures_of(report), "seconds": seconds}
+
+    first = theirs()
+    tests = [test for test in first if test != "seconds"]
+    taken = [(ours(), first)] if first else []
+    while 0 < len(taken) < rounds:  # Each side goes first in turn, so that a drift favours neither.
+        if len(taken) % 2:
+            taken.append((ours(), theirs()))
+        else:
+            before = theirs()
+            taken.append((ours(), before))
     return taken
 
 
-def summary(values: list[float]) -> str:
-    """The median, and the range as a share of it."""
-    median = statistics.median(values)
-    return f"{median:9.4g}{100 * (max(values) - min(values)) / median:7.1f}%"
+def interval(values: list[float]) -> tuple[float, float] | None:
+    """Holds the true median with 95% confidence or more, whatever the noise. It takes six values."""
+    count, ordered = len(values), sorted(values)
+    cut = 0
+    while 2 * sum(math.comb(count, below) for below in range(cut + 1)) <= 0.05 * 2**count:
+        cut += 1
+    return (ordered[cut - 1], ordered[-cut]) if cut else None
+
+
+def print_ratios(name: str, taken: list[tuple[Figures, Figures]]) -> None:
+    for test in taken[0][1]:
+        if not all(test in side for sides in taken for side in sides):
+            continue
+        ours, theirs = ([sides[side][test] for sides in taken] for side in (0, 1))
+        ratios = [own / other for own, other in zip(ours, theirs)]
+        bounds = interval(ratios)
+        figures = f"{statistics.median(ours):9.4g}{statistics.median(theirs):9.4g}"
+        spread = "{:.3f} to {:.3f}".format(*bounds) if bounds else "too few rounds"
+        print(f"{name:20}{test:12}{figures}{statistics.median(ratios):8.3f}  {spread}", flush=True)
 
 
 def compare(program: str, devices: list[Any], peers: list[Peer], rounds: int) -> None:
-    print(f"\nGB/s, TFLOP/s, TOP/s or seconds: the median and range of {rounds} rounds")
-    columns = "peer test gpuvet range theirs range ratio best".split()
-    print("{:20}{:12}{:>9}{:>8}{:>9}{:>8}{:>8}{:>8}".format(*columns))
+    print(f"\nGB/s, TFLOP/s, TOP/s or seconds: medians of {rounds} rounds, and of their ratios")
+    print(f"{'peer':20}{'test':12}{'gpuvet':>9}{'theirs':>9}{'ratio':>8}  95% interval")
     absent = []
     for peer in peers:
         device = next((d for d in devices if d["id"].startswith(f"{peer.backend}:")), None)
         if device is None:
             continue
-        taken = take_rounds(program, peer, device, rounds) if peer.is_installed(program) else []
-        absent += [] if taken else [peer.name]
-        for test in taken[0][1] if taken else []:
-            if all(test in side for sides in taken for side in sides):
-                ours, theirs = ([sides[side][test] for sides in taken] for side in (0, 1))
-                best = min if test == "seconds" else max
-                ratio = statistics.median(ours) / statistics.median(theirs)
-                ratios = f"{ratio:8.3f}{best(ours) / best(theirs):8.3f}"
-                print(f"{peer.name:20}{test:12}{summary(ours)}{summary(theirs)}{ratios}")
-    print("ratio: of the medians; best: of each side's best round, for a machine that is shared")
+        gave_figures = False
+        for command in commands_of(program, peer, device) if peer.is_installed(program) else []:
+            taken = take_rounds(program, peer, device, command, rounds)
+            if taken:
+                print_ratios(peer.name, taken)
+                gave_figures = True
+        absent += [] if gave_figures else [peer.name]
     if absent:
         print(f"Not installed, or gave no figure: {', '.join(absent)}")
 
@@ -116,7 +136,7 @@ def print_arithmetic(program: str, device: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpuvet", default=BUILT, help="the program; build/gpuvet by default")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--no-cpu", action="store_true", help="leave the CPU out")
     names = sorted({peer.name for peer in PEERS})
     parser.add_argument("--peer", action="append", choices=names, help="just these peers")
