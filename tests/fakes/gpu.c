@@ -162,6 +162,8 @@ struct stream *gpu_stream_create(int device)
     *stream = (struct stream){
         .head_for_libraries = {multiply, reduce, device}, .device = device, .exists = true};
     card->streams_made += card->streams_made == 0 && was_opened_elsewhere(device) ? 3 : 1;
+    if (stream == card->streams)
+        pace_pass_until(pace_now() + setting_number("OPEN_SECONDS", device, 0));
     card->opened = pace_now();
     card->duplex = setting_number("DUPLEX", device, 0.9);
     card->noise = setting_number("NOISE", device, 0);

@@ -34,6 +34,7 @@
  *   LOGS_WORK            logs each change of the kind of work, each start after a rest, and each
  *                        copying kernel that replaces a word with its complement
  *   CALL_SECONDS, START_SECONDS, LOAD_SECONDS   a call; the start of each work; a chase's step
+ *   OPEN_SECONDS, PIN_SECONDS                   making a context; pinning a gigabyte
  *   LAUNCHES_BLOCK       as under a debugger
  *   WAKE FILE            a link speed file, raised to 16 GT/s by the first pinned copy
  *

@@ -1,5 +1,7 @@
 #include "kernels.h"
 
+#include "settings.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -95,8 +97,58 @@ const char *fake_kernel_name(const struct fake_kernel *kernel)
     return kernel->name;
 }
 
+/* Gives the words of the pattern that differ from those at `words`, or with `fills` writes them. */
+static kernel_word go_through_pattern(kernel_word *words, kernel_word count, kernel_word seed,
+                                      bool fills)
+{
+    kernel_word places[PATTERN_PAGE_WORDS], differences = 0;
+    for (unsigned i = 0; i < PATTERN_PAGE_WORDS; i++)
+        places[i] = pattern_place_key(seed, i);
+    for (kernel_word page = 0; page < count / PATTERN_PAGE_WORDS; page++) {
+        kernel_word key = pattern_page_key(seed, page), *at = words + page * PATTERN_PAGE_WORDS;
+        for (unsigned i = 0; fills && i < PATTERN_PAGE_WORDS; i++)
+            at[i] = key + places[i];
+        for (unsigned i = 0; !fills && i < PATTERN_PAGE_WORDS; i++)
+            differences |= at[i] ^ (key + places[i]);
+    }
+    return differences;
+}
+
+/*
+ * With PLAIN_KERNELS, work on whole pages is done in address order, which for gigabytes is many
+ * times quicker than thread after thread. False if the kernel itself must run.
+ */
+static bool run_plainly(const struct fake_launch *launch, kernel_word *to, kernel_word *from,
+                        kernel_word *with)
+{
+    const char *name = launch->kernel->name;
+    kernel_word words = 2 * launch->items, sum = 0;
+    if (!setting_number("PLAIN_KERNELS", 0, 0) || words % PATTERN_PAGE_WORDS)
+        return false;
+    if (strncmp(name, "write", 5) == 0) {
+        go_through_pattern(to, words, launch->seed, true);
+    } else if (strncmp(name, "copy", 4) == 0) {
+        memcpy(to, from, words * sizeof *to);
+    } else if (strncmp(name, "read", 4) == 0) {
+        for (kernel_word i = 0; i < words; i++)
+            sum += from[i];
+        *to = sum;
+    } else if (strncmp(name, "check", 5) == 0 &&
+               !go_through_pattern(from, words, launch->seed, false)) {
+        *to = words;
+    } else if (strncmp(name, "match", 5) == 0 && memcmp(from, with, words * sizeof *to) == 0) {
+        memset(with, 0, words * sizeof *to);
+        *to += words;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void fake_kernel_run(const struct fake_launch *launch, void *to, const void *from, void *with)
 {
+    if (run_plainly(launch, to, (void *)from, with))
+        return;
     for (block_now = 0; block_now < launch->grid; block_now++) {
         for (thread_now = 0; thread_now < launch->block; thread_now++)
             launch->kernel->run(to, from, with, launch->items, launch->seed,

@@ -123,6 +123,7 @@ int memory_allocate_pinned(int device, size_t bytes, unsigned flags, void **host
     double start = pace_now();
     struct block *block = add_block(PINNED, bytes);
     pace_forget_since(start);
+    pace_pass_until(pace_now() + (double)bytes / 1e9 * setting_number("PIN_SECONDS", device, 0));
     *host = block->storage;
     block->mappable = flags & 2;
     block->address = (uintptr_t)block->storage;
