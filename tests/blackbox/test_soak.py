@@ -106,7 +106,7 @@ def test_a_slow_card_keeps_no_other_waiting(lab, test):
 
 @linux_only
 def test_one_backend_works_while_another_has_not_answered(lab):
-    cards(lab, fault="cuEventElapsedTime hang")
+    cards(lab, fault="cuEventElapsedTime hang 2")
     lab.hip("rocm6", pci="0000:41:00.0", logs_work=1, **RATES)
     with lab.start("--test", "soak", "--soak", "4", *SMALL) as process:
         try:

@@ -8,6 +8,7 @@
 /* A wait includes other cards' checks, so only a clock that never counts this much of one is wrong.
  */
 static const double least_counted_share = 0.01;
+static const double clock_trial = 0.001; /* seconds */
 
 /* A step that outlasts what was expected by this much was suspended, as by a scheduler. */
 static const double most_step_growth = 10, most_step_jitter = 0.25;
@@ -115,11 +116,26 @@ static enum status add_job(const struct load *load, size_t bytes, struct result 
     return drop_job(own, kept);
 }
 
+/* Among many cards a first, short batch is waited for so late that any clock would look wrong. */
+static enum status try_clock(struct gpu *gpu)
+{
+    double start = os_clock_now(), seconds;
+    TRY(gpu_finish(gpu, 0));
+    os_clock_sleep(clock_trial);
+    TRY(ON_GPU(gpu, record, 0, 1));
+    TRY(ON_GPU(gpu, wait, 1));
+    TRY(ON_GPU(gpu, elapsed, 0, 1, &seconds));
+    gpu->sustained->has_sound_clock = seconds > least_counted_share * (os_clock_now() - start);
+    return STATUS_OK;
+}
+
 /* Makes the load's job the card's current one. If it cannot be set up, the card has none. */
 static enum status take_up(const struct load *load, size_t bytes, struct result *result)
 {
-    if (!load->gpu->sustained)
+    if (!load->gpu->sustained) {
         load->gpu->sustained = heap_zeroed(sizeof(struct sustained));
+        TRY(try_clock(load->gpu));
+    }
     struct sustained *own = load->gpu->sustained;
     struct kept_job *kept = find_job(load);
     /* A test that uses the card's slots cannot be kept, as another may use them too. */
