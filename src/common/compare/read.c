@@ -11,7 +11,7 @@
 #include <string.h>
 
 static const size_t largest_file = 64 * MIB;
-enum { MOST_DEVICES = 256, MOST_ITEMS = 20000, MOST_NESTING = 32 };
+enum { MOST_DEVICES = 256, MOST_ITEMS = 20000, MOST_PAIRS = 40000, MOST_NESTING = 32 };
 static const char schema_key[] = "\"schema\"";
 
 static char *read_json(const json_t *json, struct report *report)
@@ -119,6 +119,15 @@ static char *complete(struct report *report)
             complete_results(device->results.at, device->results.count) + device->link.hops.count;
     LIST_EACH (struct device, other, report->excerpt.others)
         items += complete_results(other->results.at, other->results.count);
+    size_t pairs = 0;
+    LIST_EACH (const struct result, result, report->results) {
+        if (result->from) { /* These are printed in a time that their number hardly adds to. */
+            pairs++;
+            items -= 1 + LESSER(result->parts.count, MOST_FLOWS);
+        }
+    }
+    if (pairs > MOST_PAIRS)
+        return str_format(SAVED("it has over %d results of pairs"), MOST_PAIRS);
     if (report->devices.count + report->excerpt.others.count > MOST_DEVICES)
         return str_format(SAVED("it has over %d devices"), MOST_DEVICES);
     return items > MOST_ITEMS ? str_format(SAVED("it has over %d results and findings"), MOST_ITEMS)

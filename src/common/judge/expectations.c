@@ -226,6 +226,9 @@ static void add_shortfall(const struct check *check, const struct test *test,
         add_evidence(finding, "measured {figure} {unit}", figure.at, unit->symbol);
 }
 
+/* The row has the worst in any case. These are all the pairs of eight cards. */
+enum { MOST_SHORTFALLS = 56 };
+
 /* Every result of the test must meet the bound: each pair's, and each NUMA node's. */
 static void check_bound(const struct check *check, const struct test *test)
 {
@@ -233,13 +236,15 @@ static void check_bound(const struct check *check, const struct test *test)
     const struct result *results = device ? device->results.at : check->report->results.at;
     size_t count = device ? device->results.count : check->report->results.count;
     double bound = check->expected->bounds[test - tests];
+    size_t shortfalls = 0;
     const struct result *worst = NULL; /* One without a figure is worse than any. */
     for (size_t i = 0; i < count; i++) {
         const struct result *result = &results[i];
         if (result->sweep || !str_equal(result->test, test->id) ||
             involves_integrated_extra(check->report, result))
             continue;
-        if (result->status != RESULT_OK || test_prefers(test, bound, result->value))
+        if ((result->status != RESULT_OK || test_prefers(test, bound, result->value)) &&
+            shortfalls++ < MOST_SHORTFALLS)
             add_shortfall(check, test, result);
         if (!worst ||
             (worst->status == RESULT_OK &&

@@ -69,6 +69,9 @@ void layout_mark(struct cell *cell, const struct report *report, const char *dev
     LIST_EACH (const struct finding, finding, report->findings) {
         if (finding->severity == SEVERITY_INFO || (device && !str_equal(finding->device, device)))
             continue;
+        if (result && result->from && finding->device &&
+            !str_equal(finding->device, result->from) && !str_equal(finding->device, result->to))
+            continue;
         size_t i = 0;
         while (i < COUNT_OF(marks) && !finding_is(finding, marks[i].kind))
             i++;

@@ -109,27 +109,22 @@ static void list_remarks(const struct result *result, str_list *remarks)
         str_list_add_once(remarks, enqueueing_remark);
 }
 
+/* The tests that one remark is about. */
+struct remarked {
+    str_list tests;
+    bool skipped;
+};
+
 /* "skipped h2d, d2h: why". The caller frees it. */
-static char *with_tests(const char *remark, const struct result *results, size_t count)
+static char *with_tests(const char *remark, const struct remarked *about)
 {
     struct strbuf ids = {0};
-    str_list named = {0};
-    bool skipped = false;
-    for (const struct result *result = results; result < results + count; result++) {
-        str_list own = {0};
-        list_remarks(result, &own);
-        if (str_list_has(&own, remark) && !str_list_has(&named, result->test)) {
-            skipped = skipped || (!named.count && result->status == RESULT_SKIPPED);
-            strbuf_join(&ids, ", ", result->test);
-            str_list_add_once(&named, result->test);
-        }
-        str_list_free(&own);
-    }
+    LIST_EACH (char *, test, about->tests)
+        strbuf_join(&ids, ", ", *test);
     char *words = language_restate(remark);
-    char *line = str_format(skipped ? _("skipped %s: %s") : _("%s: %s"), ids.at, words);
+    char *line = str_format(about->skipped ? _("skipped %s: %s") : _("%s: %s"), ids.at, words);
     free(words);
     free(ids.at);
-    str_list_free(&named);
     return line;
 }
 
@@ -137,10 +132,23 @@ void layout_remarks(struct document *document, const char *subject, const struct
                     size_t count)
 {
     str_list remarks = {0};
-    for (size_t i = 0; i < count; i++)
-        list_remarks(&results[i], &remarks);
-    LIST_EACH (char *, remark, remarks)
-        layout_remark(document, subject, with_tests(*remark, results, count));
+    LIST(struct remarked) about = {0}; /* in step */
+    for (size_t i = 0; i < count; i++) {
+        str_list own = {0};
+        list_remarks(&results[i], &own);
+        LIST_EACH (char *, remark, own) {
+            size_t at = str_list_add_once(&remarks, *remark);
+            if (at == about.count)
+                LIST_ADD(about)->skipped = results[i].status == RESULT_SKIPPED;
+            str_list_add_once(&about.at[at].tests, results[i].test);
+        }
+        str_list_free(&own);
+    }
+    for (size_t i = 0; i < about.count; i++) {
+        layout_remark(document, subject, with_tests(remarks.at[i], &about.at[i]));
+        str_list_free(&about.at[i].tests);
+    }
+    free(about.at);
     str_list_free(&remarks);
 }
 
