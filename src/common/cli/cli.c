@@ -106,6 +106,7 @@ static enum exit_status run(struct options *options)
         complain_of_run(&report);
         status = options->health ? health_answer(&report, status) : status;
     }
+    os_console_pass_on_interrupt(); /* A large report takes a while even to free. */
     options->plan.timeline = NULL;
     options->plan.soak_listener.context = NULL;
     record_clear(&timeline_record, &timeline);

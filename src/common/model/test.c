@@ -2,6 +2,8 @@
 
 #include "base/language.h"
 
+#include <ctype.h>
+
 extern const struct workload copy_workload, stream_workload, chase_workload, shift_workload,
     loopback_workload, arithmetic_workload, gemm_workload, all_reduce_workload;
 
@@ -106,8 +108,10 @@ _Static_assert(COUNT_OF(tests) <= MOST_TESTS, "raise MOST_TESTS");
 
 const struct test *test_find(const char *id)
 {
+    /* Rules look up each of many thousand results, and ids are in lower case. */
+    int initial = id ? tolower((unsigned char)*id) : 0;
     EACH_TEST (test) {
-        if (str_equal_any_case(test->id, id))
+        if (*test->id == initial && str_equal_any_case(test->id, id))
             return test;
     }
     return NULL;
