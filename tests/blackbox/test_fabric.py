@@ -38,6 +38,8 @@ def test_query_shows_where_each_link_leads(lab):
     text = " ".join(lab.run("query").stdout.replace("·", "-").split())
     assert "cuda:0 NVLink 5 of 6 up 4 to cuda:1 - 1 to cuda:2 - down: 4" in text
     assert "cuda:1 NVLink 6 up" in text and "2 to switches" in text
+    metrics = lab.run("query", "--format", "prometheus").stdout
+    assert 'gpuvet_fabric_links_up{device="cuda:0"} 5\n' in metrics
 
 
 def test_a_card_with_a_link_down_fails_and_drains_its_node(lab):

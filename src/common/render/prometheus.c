@@ -25,6 +25,9 @@ static const struct metric
         .name = "test_passed",
         .help = "1 if the test gave a figure, and 0 if it failed. A skipped test has none."};
 
+static const struct metric fabric_metric = {
+    .name = "fabric_links_up", .help = "The live NVLink, xGMI or XHCL links of the card."};
+
 /* A metric's series stand together, and each only once. */
 struct family {
     char *name;
@@ -224,6 +227,9 @@ void render_prometheus(const struct report *report, struct style style, struct s
                 LABELS("device", device->id));
             add(&families, lanes_metric, (double)device->link.width, LABELS("device", device->id));
         }
+        if (device->fabric.kind)
+            add(&families, fabric_metric, fabric_live_links(&device->fabric),
+                LABELS("device", device->id));
         LIST_EACH (const struct result, result, device->results)
             add_result(&families, device->id, result);
     }
