@@ -25,25 +25,33 @@ static void cover(struct coverage *coverage, const struct result *result)
     coverage->unjudged |= result_lacks_verdict(result) ? bit : 0;
 }
 
-static struct coverage coverage_of(const struct report *report, const struct device *device)
+/* In step with the devices. The caller frees them. */
+static struct coverage *cover_each_card(const struct report *report)
 {
-    struct coverage coverage = {0};
-    LIST_EACH (const struct result, result, device->results)
-        cover(&coverage, result);
-    LIST_EACH (const struct result, result, report->results) {
-        if (str_equal(result->from, device->id) || str_list_has(&result->ranks, device->id))
-            cover(&coverage, result);
+    const struct device *cards = report->devices.at;
+    struct coverage *each = heap_zeroed(report->devices.count * sizeof *each);
+    LIST_EACH (const struct device, device, report->devices) {
+        LIST_EACH (const struct result, result, device->results)
+            cover(&each[device - cards], result);
     }
-    return coverage;
+    LIST_EACH (const struct result, result, report->results) {
+        for (size_t i = 0; i <= result->ranks.count; i++) {
+            const struct device *card =
+                report_device(report, i < result->ranks.count ? result->ranks.at[i] : result->from);
+            if (card)
+                cover(&each[card - cards], result);
+        }
+    }
+    return each;
 }
 
 void layout_unjudged(struct strbuf *scope, const struct report *report)
 {
-    struct coverage all = {0};
+    struct coverage all = {0}, *each = cover_each_card(report);
     struct strbuf parts = {0};
     int cards = 0, lacking = 0;
     LIST_EACH (const struct device, device, report->devices) {
-        struct coverage own = coverage_of(report, device);
+        struct coverage own = each[device - report->devices.at];
         cards += device_is_gpu(device);
         if (device_is_gpu(device) && own.unjudged) {
             lacking++;
@@ -65,6 +73,7 @@ void layout_unjudged(struct strbuf *scope, const struct report *report)
     if (report_has_finding(report, FINDING_SPEED_NOT_JUDGED_SKIPPED))
         layout_item(scope, _("tests skipped"));
     free(parts.at);
+    free(each);
 }
 
 void layout_published(struct document *document, const struct device *device)

@@ -1,6 +1,7 @@
 #include "render/document.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Takes the JSON. Escapes survive a reader that decodes with a code page, as PowerShell's `>` does.
  */
@@ -9,7 +10,8 @@ static void put_json(json_t *json, struct style style, struct strbuf *out)
     size_t escapes = style.utf8 ? 0 : JSON_ENSURE_ASCII;
     char *text =
         json_dumps(json, JSON_INDENT(1) | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(6) | escapes);
-    strbuf_add(out, "%s\n", text);
+    strbuf_add_bytes(out, text, strlen(text));
+    strbuf_add(out, "\n");
     free(text);
     json_decref(json);
 }
