@@ -73,7 +73,7 @@ def take_rounds(
 
 
 def interval(values: list[float]) -> tuple[float, float] | None:
-    """Holds the true median with 95% confidence or more, whatever the noise. It takes six values."""
+    """Holds the true median with 95% confidence, whatever the noise. It takes six values."""
     count, ordered = len(values), sorted(values)
     cut = 0
     while 2 * sum(math.comb(count, below) for below in range(cut + 1)) <= 0.05 * 2**count:

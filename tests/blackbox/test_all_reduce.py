@@ -128,7 +128,7 @@ def test_one_card_proves_the_calls_only_when_asked_and_meets_no_expectation(lab)
     "count, rate, guest, found",
     [(4, 220, False, []), (2, 70, False, []), (4, 5, False, ["warn"]), (4, 5, True, ["info"])],
 )
-def test_it_is_held_to_the_model_and_measured_twice_before_a_finding(lab, count, rate, guest, found):
+def test_it_is_held_to_the_model_and_measured_twice_first(lab, count, rate, guest, found):
     board(lab, count=count, bus_rate=rate)
     if guest:
         in_a_guest(lab)

@@ -28,8 +28,9 @@ VARYING = {
     "devices.health.throttled_samples": 9,
 }
 # The release had none of these.
-LATER_TESTS = {*ARITHMETIC_TESTS, *GEMM_TESTS, "soak_link", "soak_compute"}
+LATER_TESTS = {*ARITHMETIC_TESTS, *GEMM_TESTS, "soak_link", "soak_compute", "all_reduce"}
 LATER_WORDS = r"(?<=cards) failed| · wrong data| · [a-z, ]*speed not judged( on \d cards?)?"
+WRONG_BYTE = re.compile("expected 0x.. and found 0x..")  # The test data is no part of the format.
 
 
 def one_card(lab):
@@ -128,6 +129,8 @@ def differences(pinned, now, path=""):
             yield f"{path}: {len(pinned)} items became {len(now)}"
         for index, pair in enumerate(zip(pinned, now)):
             yield from differences(*pair, f"{path}[{index}]")
+    elif isinstance(pinned, str) and WRONG_BYTE.search(pinned):
+        yield from differences(WRONG_BYTE.sub("", pinned), WRONG_BYTE.sub("", now), path)
     elif now != (approx(pinned, rel=0.01) if isinstance(pinned, float) else pinned):
         yield f"{path}: {pinned!r} became {now!r}"
 
@@ -142,8 +145,8 @@ def pinned(name, text):
 
 def check_json(name, text):
     now = masked(json.loads(text))
-    for device in now.get("devices", []):
-        device["results"] = [r for r in device["results"] if r["test"] not in LATER_TESTS]
+    for holder in [now, *now["devices"]] if "devices" in now else []:
+        holder["results"] = [r for r in holder["results"] if r["test"] not in LATER_TESTS]
     if "findings" in now:
         now["findings"] = Report(now).findings
     lines = json.dumps(now, indent=1, ensure_ascii=False) + "\n"

@@ -34,10 +34,12 @@ def test_each_of_them_can_drain_a_node(lab, settings, id):
     assert done.returncode == 1 and f"[{id}]" in done.stdout
 
 
-@pytest.mark.parametrize("settings, found", [(dict(slow_at_first=[1, 0.4]), 0), (dict(h2d=[25, 9]), 1)])
+@pytest.mark.parametrize(
+    "settings, found", [(dict(slow_at_first=[1, 0.4]), 0), (dict(h2d=[25, 9]), 1)]
+)
 def test_a_low_figure_gets_the_usual_warm_up_before_it_counts(lab, settings, found):
-    lab.cuda(2, memory_rate=30, **settings)
-    report = lab.report("--quick")
+    lab.cuda(2, **settings)
+    report = lab.report("--quick", "--size", "8M")
     result = report.results(1)["h2d"]
     assert (report.found, result["attempts"]) == ([("slow-sibling", "warn")] * found, 2)
     assert found or len(result["samples"]) > 3

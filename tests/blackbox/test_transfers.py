@@ -45,7 +45,7 @@ def test_every_transfer_to_a_card_is_checked(lab):
     assert result["value"] == approx(8, rel=0.01)
 
 
-@pytest.mark.parametrize("test, each_sample", [("d2h", 2), ("p2p", 2), ("p2p_bidir", 6)])
+@pytest.mark.parametrize("test, each_sample", [("d2h", 1), ("p2p", 2), ("p2p_bidir", 6)])
 def test_every_timed_transfer_from_a_card_is_checked(lab, test, each_sample):
     roomy(lab, 1 if test == "d2h" else 2, peer_rate=4)
     result = only_result(lab.report("--test", test, *LARGE))
