@@ -103,7 +103,8 @@ struct backend {
 
     /* The places that kernels can come from, best first, ending in NULL. */
     const char *const *kernel_sources;
-    /* Those that prove an installed toolkit, likewise; and what belongs to one. Both are optional.
+    /*
+     * Those that prove an installed toolkit, likewise; and what belongs to one. Both are optional.
      */
     const char *const *toolkit_sources;
     const struct catalog *catalog;
@@ -127,7 +128,8 @@ struct backend {
     /* Optional. A number above 0 that is the same for pairs with the same kind of link, or 0. */
     int (*fabric)(int ordinal, int peer);
 
-    /* Appends the kernels' image from one source. Its failure, even a crash, is not the device's.
+    /*
+     * Appends the kernels' image from one source. Its failure, even a crash, is not the device's.
      */
     enum status (*build_kernels)(const struct kernel_order *order, struct strbuf *image);
 
@@ -140,7 +142,8 @@ struct backend {
     enum status (*load_kernels)(void *context, const char *image);
 
     enum status (*free_bytes)(void *context, size_t *bytes);
-    /* Provides what `kind` and `bytes` ask for, or answers UNSUPPORTED. Never asked for pageable.
+    /*
+     * Provides what `kind` and `bytes` ask for, or answers UNSUPPORTED. Never asked for pageable.
      */
     enum status (*allocate)(void *context, struct buffer *buffer);
     enum status (*release)(void *context, struct buffer *buffer);

@@ -167,7 +167,8 @@ static enum status hip_copy(void *context, unsigned stream, const struct copy *c
     return STATUS_OK;
 }
 
-/* Under WDDM work is held back in a batch, until a query sends it off. A fault shows at the wait.
+/*
+ * Under WDDM work is held back in a batch, until a query sends it off. A fault shows at the wait.
  */
 static enum status flush(hip_stream stream)
 {

@@ -1,4 +1,5 @@
-/* The ROCm and DTK libraries and tools that `doctor` looks for. DTK numbers its files its own way.
+/*
+ * The ROCm and DTK libraries and tools that `doctor` looks for. DTK numbers its files its own way.
  */
 #include "base/language.h"
 #include "hip/runtime.h"

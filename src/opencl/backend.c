@@ -1,4 +1,5 @@
-/* The OpenCL backend, for any vendor's device. A stream is a queue, and an event a marker's event.
+/*
+ * The OpenCL backend, for any vendor's device. A stream is a queue, and an event a marker's event.
  */
 #include "opencl/runtime.h"
 

@@ -1,4 +1,5 @@
-/* The kernels in OpenCL C 1.2. A work-group may be smaller than a block, as none shares anything.
+/*
+ * The kernels in OpenCL C 1.2. A work-group may be smaller than a block, as none shares anything.
  */
 #define KERNEL __kernel
 #define KERNEL_INLINE static inline __attribute__((always_inline))
@@ -22,7 +23,8 @@ typedef ulong2 item;
 #define fma_64 fma
 #endif
 
-/* A CPU's compiler does not vectorise across work-items that loop. IN_SLICES is a vector's bytes.
+/*
+ * A CPU's compiler does not vectorise across work-items that loop. IN_SLICES is a vector's bytes.
  */
 #if IN_SLICES
 #define CHAINS_IN_VECTORS
@@ -67,7 +69,8 @@ KERNEL_INLINE kernel_word slice_edge(kernel_word items, unsigned blocks, kernel_
 #define line_store(to, value) (*(to) = (value))
 #endif
 
-/* A page's keys take as long to work out as many pages to write, so few work-items share the job.
+/*
+ * A page's keys take as long to work out as many pages to write, so few work-items share the job.
  */
 KERNEL_INLINE void write_tiles(ARGUMENTS, unsigned depth)
 {

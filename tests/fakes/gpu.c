@@ -116,7 +116,8 @@ static bool is_kind(const char *setting, const struct effect *effect)
     return strncmp(setting, effect->kind, strlen(effect->kind)) == 0;
 }
 
-/* A gate that the host has opened since its last call ends now. Without that, it is shut for ever.
+/*
+ * A gate that the host has opened since its last call ends now. Without that, it is shut for ever.
  */
 static void notice_gates(void)
 {

@@ -11,7 +11,8 @@ enum { FAKE_OUT_OF_MEMORY = 2 };
 size_t memory_total(int device);
 size_t memory_free(int device);
 
-/* The settings MOST_DEVICE and MOST_PINNED cap the bytes held at once. WRAPS_EVERY aliases blocks.
+/*
+ * The settings MOST_DEVICE and MOST_PINNED cap the bytes held at once. WRAPS_EVERY aliases blocks.
  */
 int memory_allocate(int device, size_t bytes, uint64_t *address);
 int memory_allocate_pinned(int device, size_t bytes, unsigned flags, void **host);

@@ -1,4 +1,5 @@
-/* Windows preloads nothing, so a fake takes over the clock by patching the program's import of it.
+/*
+ * Windows preloads nothing, so a fake takes over the clock by patching the program's import of it.
  */
 #include "pace.h"
 

@@ -23,7 +23,8 @@ struct fake_rank {
     uint64_t from, to;
 };
 
-/* A fake BLAS or NCCL is a library of its own. It reaches the card through the start of a stream.
+/*
+ * A fake BLAS or NCCL is a library of its own. It reaches the card through the start of a stream.
  */
 struct fake_stream_head {
     void (*multiply)(struct fake_stream_head *stream, const struct fake_product *product);

@@ -1,4 +1,5 @@
-/* The arithmetic kernels' data, the host's answers, and each CPU kernel that this processor runs.
+/*
+ * The arithmetic kernels' data, the host's answers, and each CPU kernel that this processor runs.
  */
 #include "unit.h"
 

@@ -313,7 +313,8 @@ static bool is_unjudged(const struct node *node, int card, enum limit limit)
     return unjudged;
 }
 
-/* Where it is set up otherwise only shows beside whole cards, and of two, ECC off is the odd one.
+/*
+ * Where it is set up otherwise only shows beside whole cards, and of two, ECC off is the odd one.
  */
 static bool can_differ(const struct node *node)
 {

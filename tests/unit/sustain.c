@@ -1,4 +1,5 @@
-/* The workloads of arithmetic under the soak's driver, on a CPU that is made to err now and then.
+/*
+ * The workloads of arithmetic under the soak's driver, on a CPU that is made to err now and then.
  */
 #include "unit.h"
 

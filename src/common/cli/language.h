@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* By --lang, or else GPUVET_LANG; or NULL. Read ahead of the options, so that it holds for errors.
+/*
+ * By --lang, or else GPUVET_LANG; or NULL. Read ahead of the options, so that it holds for errors.
  */
 const struct language *language_asked(int argc, char **argv);
 

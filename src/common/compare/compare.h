@@ -12,7 +12,8 @@ struct compare_request {
     const char *label;
 };
 
-/* Fills in a zeroed comparison. Gives NULL, or why the input cannot be used; the caller frees it.
+/*
+ * Fills in a zeroed comparison. Gives NULL, or why the input cannot be used; the caller frees it.
  */
 char *compare_files(const struct compare_request *request, struct comparison *comparison);
 

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What the link supports is part of the kind. The state that it runs at is not: it may be a fault.
+/*
+ * What the link supports is part of the kind. The state that it runs at is not: it may be a fault.
  */
 static char *kind_of(const struct device *device)
 {

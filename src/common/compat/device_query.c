@@ -1,4 +1,5 @@
-/* deviceQuery, as the CUDA 13.0 samples print it. It has no options, and ignores what it is given.
+/*
+ * deviceQuery, as the CUDA 13.0 samples print it. It has no options, and ignores what it is given.
  */
 #include "compat/compat.h"
 

@@ -1,4 +1,5 @@
-/* Causes of a listed device's faults. Each takes over the findings that it explains, as evidence.
+/*
+ * Causes of a listed device's faults. Each takes over the findings that it explains, as evidence.
  */
 #include "doctor/rules.h"
 

@@ -18,7 +18,8 @@ struct framework {
 /* NULL if there is none of that name. `choices` gets all the names. */
 const struct framework *framework_find(const char *name, struct strbuf *choices);
 
-/* The file that a failed framework's error or output says is missing, or NULL. The caller frees it.
+/*
+ * The file that a failed framework's error or output says is missing, or NULL. The caller frees it.
  */
 char *framework_missing_library(const struct framework_report *facts);
 

@@ -46,7 +46,8 @@ static char *file_before(const char *start, const char *end)
 
 char *framework_missing_library(const struct framework_report *facts)
 {
-    /* What follows the file's name. Paddle's message holds the loader's, which is the more exact.
+    /*
+     * What follows the file's name. Paddle's message holds the loader's, which is the more exact.
      */
     static const char *const endings[] = {": cannot open shared object file",
                                           "\" which is missing",

@@ -41,7 +41,8 @@ bool framework_needs(const struct report *report, const struct framework *framew
 struct finding *framework_add_with_remedy(struct report *report, const struct framework *framework,
                                           enum finding_kind kind);
 
-/* Ends the evidence of a finding that installs a build with the day on which its row was checked.
+/*
+ * Ends the evidence of a finding that installs a build with the day on which its row was checked.
  */
 void framework_note_source(struct report *report, const struct framework *framework);
 

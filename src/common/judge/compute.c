@@ -12,7 +12,8 @@ static const double least_share_of_typical = 0.5;
 /* RDNA3's sheet counts a second issue, which the kernel may not get. */
 static const double least_healthy_share_of_sheet = 0.45;
 
-/* Gives the result's test if it measured the rate of arithmetic; else NULL. `result` may be NULL.
+/*
+ * Gives the result's test if it measured the rate of arithmetic; else NULL. `result` may be NULL.
  */
 static const struct test *arithmetic_of(const struct result *result)
 {

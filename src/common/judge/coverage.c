@@ -12,7 +12,8 @@ struct context {
     bool has_joint_failure;
 };
 
-/* Why the buffers were too small. Halving is the least that gpuvet does to a size that was asked.
+/*
+ * Why the buffers were too small. Halving is the least that gpuvet does to a size that was asked.
  */
 static enum unjudged blame_size(const struct result *result)
 {

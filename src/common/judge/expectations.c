@@ -160,7 +160,8 @@ static void check_vbios(const struct check *check)
     check_version(check, PROP_VBIOS, check->expected->vbios, FINDING_EXPECTATION_UNMET_VBIOS);
 }
 
-/* A reading at rest says nothing of how hot a card gets, so it counts only beside one under load.
+/*
+ * A reading at rest says nothing of how hot a card gets, so it counts only beside one under load.
  */
 static void check_temperature(const struct check *check)
 {

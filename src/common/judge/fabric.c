@@ -56,7 +56,8 @@ static struct census take_census(const struct report *report, const struct devic
     return census;
 }
 
-/* Bridges join cards in twos and fours, and may leave one out. An MI250's halves differ by design.
+/*
+ * Bridges join cards in twos and fours, and may leave one out. An MI250's halves differ by design.
  */
 static bool may_differ_by_design(const struct device *device, struct census census)
 {
@@ -67,7 +68,8 @@ static bool may_differ_by_design(const struct device *device, struct census cens
     return census.best->fabric.kind == FABRIC_XGMI && 2 * census.complete <= census.cards;
 }
 
-/* A guest may be given a part of a board, whose links to the rest are down, or none of its links.
+/*
+ * A guest may be given a part of a board, whose links to the rest are down, or none of its links.
  */
 static enum severity severity_of(const struct report *report, const struct device *device,
                                  struct census census, int of_model)

@@ -54,7 +54,8 @@ static void judge_corrected(struct report *report, const struct device *device)
     }
 }
 
-/* The largest are named, until the rest hold under a fifth. A partition is told of its whole card.
+/*
+ * The largest are named, until the rest hold under a fifth. A partition is told of its whole card.
  */
 static void judge_processes(struct report *report, const struct device *device)
 {

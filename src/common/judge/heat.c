@@ -1,4 +1,5 @@
-/* Temperatures, against the card's own limits and against like cards. No fixed number is a limit.
+/*
+ * Temperatures, against the card's own limits and against like cards. No fixed number is a limit.
  */
 #include "judge/rules.h"
 

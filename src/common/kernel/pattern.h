@@ -28,7 +28,8 @@ void pattern_check(const struct pattern *pattern, const void *memory, size_t off
 /* The sum of the first words, as the read kernel would find it. */
 kernel_word pattern_sum(const struct pattern *pattern, size_t words);
 
-/* Where the chase kernel would be after that many steps through the pattern, with its own `seed`.
+/*
+ * Where the chase kernel would be after that many steps through the pattern, with its own `seed`.
  */
 struct kernel_walk pattern_walk(const struct pattern *pattern, size_t words, kernel_word seed,
                                 kernel_word steps);

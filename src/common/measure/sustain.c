@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A wait includes other cards' checks, so only a clock that never counts this much of one is wrong.
+/*
+ * A wait includes other cards' checks, so only a clock that never counts this much of one is wrong.
  */
 static const double least_counted_share = 0.01;
 static const double clock_trial = 0.001; /* seconds */

@@ -46,7 +46,8 @@ void amd_forget_placeholders(struct device *device)
 
 void amd_describe_memory(struct device *device)
 {
-    /* It has MI300X's target, and before ROCm 6.2 the runtime denies that its memory is the host's.
+    /*
+     * It has MI300X's target, and before ROCm 6.2 the runtime denies that its memory is the host's.
      */
     if (str_contains(device->name, "MI300A"))
         property_set(device->properties, PROP_INTEGRATED, true);

@@ -1,4 +1,5 @@
-/* The gpuvet-compare/1 format. Keys and names here are a promise: add to them, never change them.
+/*
+ * The gpuvet-compare/1 format. Keys and names here are a promise: add to them, never change them.
  */
 #include "model/comparison.h"
 

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A missing argument is a bug in a rule. It must fail a test, and must not cost a user the report.
+/*
+ * A missing argument is a bug in a rule. It must fail a test, and must not cost a user the report.
  */
 static char *fill_in_english(const char *format, const json_t *arguments)
 {

@@ -1,4 +1,5 @@
-/* Cells of CSV. One call writes both a column's heading and its cells, so they cannot drift apart.
+/*
+ * Cells of CSV. One call writes both a column's heading and its cells, so they cannot drift apart.
  */
 #ifndef GPUVET_RENDER_CSV_H
 #define GPUVET_RENDER_CSV_H

@@ -147,7 +147,8 @@ static void put_row(struct csv_row row, const struct report *report, const struc
     strbuf_add(row.out, "\n");
 }
 
-/* A pair's row is its source's. All cards at once have a row for the total, and one for each share.
+/*
+ * A pair's row is its source's. All cards at once have a row for the total, and one for each share.
  */
 static void put_joint_rows(struct csv_row cells, const struct report *report,
                            const struct result *result)

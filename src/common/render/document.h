@@ -62,7 +62,8 @@ enum block_kind {
     BLOCK_TIME_CHART, /* curves against seconds */
 };
 
-/* What is for reference. A page shows only the title of a fold's first block, until it is opened.
+/*
+ * What is for reference. A page shows only the title of a fold's first block, until it is opened.
  */
 enum fold { FOLD_NONE, FOLD_START, FOLD_WITHIN };
 

@@ -58,7 +58,8 @@ bool layout_sums_up(const struct document *document, const struct report *report
 void layout_summary_of_cards(struct document *document, const struct report *report);
 void layout_summary_of_pairs(struct document *document, const struct report *report);
 
-/* layout_charts.c: adds each card's curves to the test's chart. `prefix` goes before their names.
+/*
+ * layout_charts.c: adds each card's curves to the test's chart. `prefix` goes before their names.
  */
 void layout_sweeps(struct document *document, const struct report *report, const char *prefix);
 void layout_soaks(struct document *document, const struct report *report);

@@ -1,4 +1,5 @@
-/* The parts of a document that tell of a card's sensors and identity. Each adds nothing if empty.
+/*
+ * The parts of a document that tell of a card's sensors and identity. Each adds nothing if empty.
  */
 #ifndef GPUVET_RENDER_LAYOUT_SENSORS_H
 #define GPUVET_RENDER_LAYOUT_SENSORS_H

@@ -51,7 +51,8 @@ static json_t *samples_of(family_list *families, struct metric metric)
     return family->samples;
 }
 
-/* `labels` is names and values in turn, ending in a NULL name. One with a NULL value is left out.
+/*
+ * `labels` is names and values in turn, ending in a NULL name. One with a NULL value is left out.
  */
 static void add(family_list *families, struct metric metric, double value,
                 const char *const *labels)
@@ -161,7 +162,8 @@ static void add_verdict(family_list *families, enum verdict verdict, const findi
                    finding->ignored ? "true" : NULL));
 }
 
-/* What was measured may be a name, so it is a label; of a second metric, as it changes every run.
+/*
+ * What was measured may be a name, so it is a label; of a second metric, as it changes every run.
  */
 static void add_expectations(family_list *families, const char *host, const expectation_list *rows)
 {

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes the JSON. Escapes survive a reader that decodes with a code page, as PowerShell's `>` does.
+/*
+ * Takes the JSON. Escapes survive a reader that decodes with a code page, as PowerShell's `>` does.
  */
 static void put_json(json_t *json, struct style style, struct strbuf *out)
 {

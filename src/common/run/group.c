@@ -1,4 +1,5 @@
-/* Asking a worker to run a test on some of its devices, and turning what comes back into a result.
+/*
+ * Asking a worker to run a test on some of its devices, and turning what comes back into a result.
  */
 #include "run/session.h"
 

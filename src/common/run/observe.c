@@ -277,7 +277,8 @@ void run_observe_busy(const struct run *run, device_group devices, int percent)
         struct device *device = *each;
         struct backend_session *session = run_session_of(run, device);
         device->busy_percent = read_busy(run, device);
-        /* RDNA3 and later read as fully busy for as long as a process that had two streams lives.
+        /*
+         * RDNA3 and later read as fully busy for as long as a process that had two streams lives.
          */
         if (device->busy_percent >= percent && device->vendor == VENDOR_AMD &&
             session->opened.count) {

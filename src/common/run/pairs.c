@@ -1,4 +1,5 @@
-/* Copies between cards, a round of pairs at a time. A pair that fails costs the run only that pair.
+/*
+ * Copies between cards, a round of pairs at a time. A pair that fails costs the run only that pair.
  */
 #include "model/pairs.h"
 #include "base/language.h"

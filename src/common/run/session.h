@@ -16,7 +16,8 @@ struct backend_session {
     bool lost;       /* the runtime would not start again */
 };
 
-/* A sensor source that is vendor code has a worker apart, so that its crash costs no measurement.
+/*
+ * A sensor source that is vendor code has a worker apart, so that its crash costs no measurement.
  */
 struct monitor {
     struct worker worker;

@@ -84,7 +84,8 @@ static bool lacks(const struct sensor_query *query, enum sensor_id sensor)
     return !(query->known & SENSOR_BIT(sensor));
 }
 
-/* Sets the sensor, unless sysfs gave it, from a function whose last parameter points to a `type`.
+/*
+ * Sets the sensor, unless sysfs gave it, from a function whose last parameter points to a `type`.
  */
 #define READ(sensor, type, per_unit, name, ...)                          \
     do {                                                                 \

@@ -10,7 +10,8 @@
 
 enum { HOPS_MASK = 7, MOST_LINKS_TO_PEER = 16 };
 
-/* Each file has a hexadecimal number for every card of the hive. Only a neighbour is one hop off.
+/*
+ * Each file has a hexadecimal number for every card of the hive. Only a neighbour is one hop off.
  */
 static void read_links(const char *card, struct fabric *fabric)
 {

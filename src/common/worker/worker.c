@@ -17,7 +17,8 @@ static const double least_start_time = 10;
 
 static const size_t output_kept = 4 * KIB;
 
-/* Listeners read sensors, and no worker is heard meanwhile. So many workers' are told less often.
+/*
+ * Listeners read sensors, and no worker is heard meanwhile. So many workers' are told less often.
  */
 enum { LISTENERS_PER_TICK = 4 };
 

@@ -84,7 +84,8 @@ static enum status compare(const struct task *task, struct gpu *gpu, struct kern
                                   tally);
 }
 
-/* The first comparison wipes the result. Unless the next finds every word wrong, it proves nothing.
+/*
+ * The first comparison wipes the result. Unless the next finds every word wrong, it proves nothing.
  */
 static enum status prove_checker(const struct task *task, struct gpu *gpu)
 {

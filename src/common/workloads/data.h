@@ -34,7 +34,8 @@ enum status data_clear_answers(struct gpu *gpu, const struct launch *launch);
 /* After it: brings its answers to gpu->staging. */
 enum status data_fetch_answers(struct gpu *gpu, const struct launch *launch);
 
-/* Plants one wrong bit. Unless the check kernel finds just that, its silence would prove nothing.
+/*
+ * Plants one wrong bit. Unless the check kernel finds just that, its silence would prove nothing.
  */
 enum status data_prove_checker(struct gpu *gpu);
 

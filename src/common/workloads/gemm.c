@@ -226,7 +226,8 @@ static enum status verify(struct task *task, size_t operations, int64_t *verifie
     return STATUS_OK;
 }
 
-/* Unless the kernel finds one wrong bit in a copy of the answer, its silence would prove nothing.
+/*
+ * Unless the kernel finds one wrong bit in a copy of the answer, its silence would prove nothing.
  */
 static enum status prove_checker(struct gemm_state *own)
 {

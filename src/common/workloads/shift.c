@@ -222,7 +222,8 @@ static enum status find_bad_cells(const struct task *task, struct memory_errors 
     return status == STATUS_OK ? renew(task, 0, own->payloads.count) : status;
 }
 
-/* A copy stores whatever it read, so an error that came round the ring says nothing of its place.
+/*
+ * A copy stores whatever it read, so an error that came round the ring says nothing of its place.
  */
 static enum status diagnose(const struct task *task, const struct payload *payload,
                             const struct kernel_tally *tally)
