@@ -20,8 +20,10 @@
     }
 
 /* Appends a zeroed item and gives its address. Earlier items may move. */
+/* NOLINTBEGIN(bugprone-sizeof-expression): an item may be a pointer */
 #define LIST_ADD(list) \
     ((list).at = list_grow((list).at, (list).count, sizeof *(list).at), &(list).at[(list).count++])
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 #define LIST_EACH(type, item, list) \
     for (type *item = (list).at; item && item < (list).at + (list).count; item++)

@@ -19,7 +19,7 @@ culprit_list judge_find_culprits(const struct report *report, result_refs pairs)
         const size_t ends[] = {place_of(report, (*pair)->from), place_of(report, (*pair)->to)};
         as_source[ends[0]]++;
         for (size_t i = 0; i < COUNT_OF(ends); i++) {
-            *LIST_ADD(of_card[ends[i]]) = *pair; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(of_card[ends[i]]) = *pair;
             unexplained[ends[i]]++;
         }
     }
@@ -36,7 +36,7 @@ culprit_list judge_find_culprits(const struct report *report, result_refs pairs)
             size_t other = place_of(report, (*pair)->from) + place_of(report, (*pair)->to) - worst;
             if (unexplained[other] == 0) /* That card has been named for it. */
                 continue;
-            *LIST_ADD(culprit->pairs) = *pair; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(culprit->pairs) = *pair;
             unexplained[other]--;
             left--;
         }

@@ -107,7 +107,7 @@ static const struct pool *pool_for(struct family *family, const struct member *p
             continue;
         *LIST_ADD(pool->ranks[member->from]) = pool->members.count;
         *LIST_ADD(pool->ranks[member->to]) = pool->members.count;
-        *LIST_ADD(pool->members) = member; /* NOLINT(bugprone-sizeof-expression) */
+        *LIST_ADD(pool->members) = member;
     }
     return pool;
 }

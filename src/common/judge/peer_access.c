@@ -96,7 +96,7 @@ static void judge_kin(struct kin *kin)
         }
     }
     LIST_EACH (const struct result, pair, odd)
-        *LIST_ADD(refs) = pair; /* NOLINT(bugprone-sizeof-expression) */
+        *LIST_ADD(refs) = pair;
     report_culprits(kin, refs,
                     kin->has_more_than_bridges || (model.links_every_pair && model.certain));
     if (others && model.links_every_pair) {

@@ -96,9 +96,9 @@ void judge_peers(struct report *report, const struct like_pairs *like)
             report_slow(report, finding_add(report, FINDING_SLOW_PEER_COLLECTIVE),
                         (result_refs){&slow, 1}, like);
         else if (misses_like_pairs(result, own))
-            *LIST_ADD(beside_others) = result; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(beside_others) = result;
         else
-            *LIST_ADD(for_model) = result; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(for_model) = result;
     }
     culprit_list culprits = judge_find_culprits(report, beside_others);
     LIST_EACH (const struct culprit, culprit, culprits)

@@ -43,7 +43,7 @@ static void judge_pairs(struct report *report)
     LIST_EACH (const struct result, result, report->results) {
         if (keeps_stalling(result) && !is_disturbed(report_device(report, result->from)) &&
             !is_disturbed(report_device(report, result->to)))
-            *LIST_ADD(stalling) = result; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(stalling) = result;
     }
     culprit_list culprits = judge_find_culprits(report, stalling);
     LIST_EACH (const struct culprit, culprit, culprits) {

@@ -46,7 +46,7 @@ static void make_ready(card_list cards, const struct test *test)
     char **obstacles = heap_zeroed(cards.count * sizeof *obstacles);
     LIST_EACH (const struct card_run, card, cards) {
         if (!card->given_up && !lacks_link_for(card->device, test))
-            *LIST_ADD(devices) = card->device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(devices) = card->device;
     }
     run_make_all_ready(cards.at->run, devices, obstacles);
     size_t next = 0;

@@ -48,7 +48,7 @@ static device_group next_group(device_group *waiting, size_t room)
     size_t left = 0;
     LIST_EACH (struct device *, device, *waiting) {
         if (group.count < GREATER(room, 1) && can_join(group, *device))
-            *LIST_ADD(group) = *device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(group) = *device;
         else
             waiting->at[left++] = *device;
     }
@@ -86,7 +86,7 @@ static void release_cards(const struct run *run, device_group group, bool keep_o
         if (keep_open && !own_session(run, *device)->backend)
             run_tell(run, *device, VERB_TRIM);
         else
-            *LIST_ADD(closing) = *device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(closing) = *device;
     }
     run_tell_all(run, closing, VERB_CLOSE);
     LIST_EACH (struct device *, device, closing)
@@ -166,7 +166,7 @@ static void redo_after_hangs(const struct run *run, device_group group, const st
     device_group hung = {0};
     LIST_EACH (struct device *, device, group) {
         if (fault_kinds(*device) == KIND(STATUS_HANG))
-            *LIST_ADD(hung) = *device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(hung) = *device;
     }
     struct device *earlier = heap_zeroed(hung.count * sizeof *earlier);
     size_t redone = 0, failures = 0;
@@ -188,7 +188,7 @@ void run_each_card(const struct run *run, const step_list *steps, bool keep_open
     device_group waiting = {0};
     size_t room = room_on_host();
     LIST_EACH (struct device, device, run->report->devices)
-        *LIST_ADD(waiting) = device; /* NOLINT(bugprone-sizeof-expression) */
+        *LIST_ADD(waiting) = device;
     while (waiting.count > 0) {
         device_group group = next_group(&waiting, room);
         run_observe_busy(run, group, BUSY_PERCENT);

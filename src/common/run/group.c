@@ -36,7 +36,7 @@ device_group group_of_session(const struct run *run, const struct backend_sessio
     LIST_EACH (struct device, device, run->report->devices) {
         char *exclusion = device_exclusion(device);
         if (!exclusion && run_session_of(run, device) == session)
-            *LIST_ADD(devices) = device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(devices) = device;
         free(exclusion);
     }
     return devices;

@@ -111,7 +111,7 @@ static bool measure_at_once(struct pairing *pairing, order_list orders, const st
     device_group cards = {0};
     LIST_EACH (const struct copy_order, order, orders) {
         for (size_t i = 0; i < COUNT_OF(order->cards); i++)
-            *LIST_ADD(cards) = order->cards[i]; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(cards) = order->cards[i];
     }
     run_progress(pairing->run,
                  phrase_format(SAVED("%s to %s"), cards.at[0]->id, cards.at[1]->id).at,

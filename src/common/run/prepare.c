@@ -255,7 +255,7 @@ static bool take_round(preparation_list all)
     LIST_EACH (struct preparation, preparation, all) {
         if (!choose_verb(all, preparation))
             continue;
-        *LIST_ADD(asking) = preparation; /* NOLINT(bugprone-sizeof-expression) */
+        *LIST_ADD(asking) = preparation;
         *LIST_ADD(exchanges) = exchange_for(preparation);
     }
     worker_call_all(exchanges);

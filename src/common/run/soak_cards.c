@@ -198,7 +198,7 @@ static void list_remaining(struct soak_group *group)
     group->cards.count = 0;
     LIST_EACH (struct soak_card, card, group->soak->cards) {
         if (!card->left && run_session_of(group->soak->run, card->device) == group->session)
-            *LIST_ADD(group->cards) = card; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(group->cards) = card;
     }
 }
 
@@ -218,7 +218,7 @@ static void open_cards(struct soak_group *group)
     LIST_EACH (struct soak_card *, card, group->cards) {
         (*card)->left = run_make_ready(run, (*card)->device);
         if (!(*card)->left)
-            *LIST_ADD(devices) = (*card)->device; /* NOLINT(bugprone-sizeof-expression) */
+            *LIST_ADD(devices) = (*card)->device;
     }
     char *obstacle = group_make_ready(run, devices);
     LIST_EACH (struct soak_card *, card, group->cards)
