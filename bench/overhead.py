@@ -37,6 +37,7 @@ def fake_cards(build: Path, count: int, free_gib: float, scale: float = 1) -> di
     addresses = "|".join(f"0000:{7 + 3 * card:02x}:00.0" for card in range(count))
     settings = {
         **{key: rate * scale for key, rate in RATES.items()},
+        "PAGEABLE": RATES["PAGEABLE"],  # It carries the answers of checks, which do not shrink.
         **DRIVER,
         "COUNT": count,
         "NOISE": 0.01,  # so that sampling does not stop at the earliest
