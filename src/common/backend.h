@@ -83,9 +83,10 @@ struct method {
 };
 
 struct kernel_order {
-    const char *source;   /* one of the backend's own names */
-    const char *target;   /* NULL if unknown */
-    const char *compiler; /* the path of the tool of that name, if doctor found one */
+    const char *source;      /* one of the backend's own names */
+    const char *target;      /* NULL if unknown */
+    const char *compiler;    /* the path of the tool of that name, if doctor found one */
+    bool without_arithmetic; /* no test needs those kernels, so a compiler may be spared them */
 };
 
 /* A way to launch a kernel that is worth timing. */

@@ -25,6 +25,7 @@ struct opencl_gpu {
 };
 
 static const char *const sources[] = {"OpenCL C", NULL};
+static const char without_arithmetic[] = "#define WITHOUT_ARITHMETIC\n";
 
 static enum status opencl_open(int ordinal, void **context)
 {
@@ -67,7 +68,8 @@ static const struct shape *opencl_own_shapes(void *context, enum kernel kernel)
 /* The image is the source, as only a context can compile it. */
 static enum status opencl_build_kernels(const struct kernel_order *order, struct strbuf *image)
 {
-    (void)order;
+    if (order->without_arithmetic)
+        strbuf_add(image, "%s", without_arithmetic);
     strbuf_add_bytes(image, opencl_source.bytes, opencl_source.count);
     return STATUS_OK;
 }
@@ -127,7 +129,10 @@ static enum status opencl_load_kernels(void *context, const char *image)
     if (CL(clBuildProgram, gpu->program, 1, &gpu->device, options.at, NULL, NULL))
         return explain_build(gpu);
     for (size_t entry = 0; entry < KERNEL_ENTRIES; entry++) {
-        if (can_run(gpu, kernel_entries[entry].kernel))
+        enum kernel kernel = kernel_entries[entry].kernel;
+        bool is_left_out =
+            kernel_number(kernel) != NUMBER_NONE && str_starts(image, without_arithmetic);
+        if (!is_left_out && can_run(gpu, kernel))
             TRY(create_kernel(gpu, entry));
     }
     return STATUS_OK;

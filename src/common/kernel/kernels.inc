@@ -170,10 +170,12 @@ KERNEL void match_1(ARGUMENTS)
                       blocks * CHAIN_WORKERS_PER_BLOCK);                                       \
     }
 
+#ifndef WITHOUT_ARITHMETIC
 CHAIN_ENTRY(fp32)
 CHAIN_ENTRY(int32)
 #ifdef fma_64
 CHAIN_ENTRY(fp64)
+#endif
 #endif
 
 /* kernels.cl has others in place of these for a CPU. */

@@ -135,6 +135,16 @@ static bool choose_verb(preparation_list all, struct preparation *preparation)
     return true;
 }
 
+static bool has_arithmetic(const struct plan *plan)
+{
+    EACH_TEST (test) {
+        if (test->limit == LIMIT_COMPUTE &&
+            (plan->tests[test - tests] || plan->soaked[test - tests]))
+            return true;
+    }
+    return false;
+}
+
 static struct exchange exchange_for(struct preparation *preparation)
 {
     const struct plan *plan = preparation->run->plan;
@@ -162,7 +172,8 @@ static struct exchange exchange_for(struct preparation *preparation)
         exchange.request.image = known_image(preparation);
         exchange.request.build = (struct kernel_order){.source = source_in_turn(preparation),
                                                        .target = target_of(device),
-                                                       .compiler = tool ? tool->path : NULL};
+                                                       .compiler = tool ? tool->path : NULL,
+                                                       .without_arithmetic = !has_arithmetic(plan)};
         exchange.reply = &preparation->built;
     }
     return exchange;

@@ -26,6 +26,7 @@ static const struct field kernel_order_fields[] = {
     {FIELD(kernel_order, source, FIELD_STRING)},
     {FIELD(kernel_order, target, FIELD_STRING)},
     {FIELD(kernel_order, compiler, FIELD_STRING)},
+    {FIELD(kernel_order, without_arithmetic, FIELD_FLAG)},
 };
 static RECORD(kernel_order);
 
