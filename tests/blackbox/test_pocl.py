@@ -51,7 +51,9 @@ def test_the_full_run(lab):
     ran = [test for test in TESTS + FULL_TESTS if not test.endswith("_kernel")] + ["fp64", "int32"]
     assert report["verdict"] == "pass"
     assert_sound([report.results()[test] for test in ran])
-    assert_sound([result for result in report["results"] if result["test"].startswith("all_")])
+    of_all_cards = {result["test"]: result for result in report["results"]}
+    assert_sound([of_all_cards["all_h2d"], of_all_cards["all_d2h"]])
+    assert of_all_cards["all_reduce"]["reason"] == "it takes two cards"
 
 
 def test_the_kernels_that_gpus_get_give_right_answers_too(lab):
