@@ -241,18 +241,18 @@ static void take_kernels(struct preparation *preparation, enum status status)
 static void take_answer(struct preparation *preparation, enum status status)
 {
     static const struct {
-        void (*take)(struct preparation *preparation, enum status status);
-        bool goes_on;
+        bool is_for_kernels, goes_on;
         enum verb next;
     } verbs[] = {
-        [VERB_LOAD] = {take_opening, true, VERB_COUNT},
-        [VERB_COUNT] = {take_opening},
-        [VERB_OPEN] = {take_opening},
-        [VERB_BUILD] = {take_kernels, true, VERB_KERNELS},
-        [VERB_KERNELS] = {take_kernels, true, VERB_PROVE},
-        [VERB_PROVE] = {take_kernels},
+        [VERB_LOAD] = {.goes_on = true, .next = VERB_COUNT},
+        [VERB_BUILD] = {.is_for_kernels = true, .goes_on = true, .next = VERB_KERNELS},
+        [VERB_KERNELS] = {.is_for_kernels = true, .goes_on = true, .next = VERB_PROVE},
+        [VERB_PROVE] = {.is_for_kernels = true},
     };
-    verbs[preparation->verb].take(preparation, status);
+    if (verbs[preparation->verb].is_for_kernels)
+        take_kernels(preparation, status);
+    else
+        take_opening(preparation, status);
     record_clear(&fault_record, &preparation->fault);
     preparation->follows_on = status == STATUS_OK && verbs[preparation->verb].goes_on;
     preparation->verb = verbs[preparation->verb].next;
