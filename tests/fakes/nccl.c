@@ -22,7 +22,8 @@ static int rank_count, depth;
 
 static bool is_set(const char *variable, const char *value)
 {
-    return getenv(variable) && strcmp(getenv(variable), value) == 0;
+    const char *found = getenv(variable);
+    return found && strcmp(found, value) == 0;
 }
 
 EXPORT int ncclGetVersion(int *version)

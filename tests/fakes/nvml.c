@@ -142,7 +142,7 @@ EXPORT int nvmlDeviceGetMarginTemperature(const void *device, int *margin)
 static char link_of(const void *device, unsigned link)
 {
     const char *links = setting_text("NVLINK", card_of(device), "");
-    return link < strlen(links) ? links[link] : '\0';
+    return links[strnlen(links, link)];
 }
 
 EXPORT int nvmlDeviceGetNvLinkState(const void *device, unsigned link, int *active)
