@@ -5,7 +5,7 @@ import itertools
 import time
 
 import pytest
-from harness import FULL_STATUSES
+from harness import FULL_STATUSES, linux_only
 from pytest import approx
 
 ADDRESSES = [f"0000:{bus + card:x}:00.0" for bus in (0x13, 0x23, 0x33, 0x43) for card in (0, 1)]
@@ -234,6 +234,17 @@ def test_csv_has_a_row_for_each_pair_and_share(lab):
         ("all_h2d", "cuda:1", "", 25),
         ("p2p", "cuda:0", "cuda:1", 200),
         ("p2p", "cuda:1", "cuda:0", 200),
+    ]
+
+
+@linux_only
+def test_a_remark_that_holds_for_every_card_is_made_once(lab):
+    lab.cuda(3, pci=ADDRESSES[:3], fault=["", "cuMemHostRegister_v2 801", ""])
+    lab.machine.file("sys/devices/system/node/node0/cpulist", "0-1023")
+    lines = lab.run("--test", "h2d_numa,gemm_fp32", "--size", "1M").stdout.splitlines()
+    assert [line.split(": ")[0] for line in lines if "  skipped " in line and ": " in line] == [
+        "  all cards  skipped gemm_fp32",
+        "  cuda:1  skipped h2d_numa",
     ]
 
 

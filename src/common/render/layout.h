@@ -43,10 +43,13 @@ void layout_properties(struct document *document, const struct device *device);
  * device, those of all cards together. */
 void layout_results(struct document *document, const struct report *report,
                     const struct device *device);
-/* Why results were skipped, and their notes, each said once. `subject` leads, unless NULL. */
-void layout_remarks(struct document *document, const char *subject, const struct result *results,
-                    size_t count);
-/* Takes one more remark, to stand with any that came just before. */
+
+/* layout_remarks.c: why results were skipped, and their notes, each said once. */
+void layout_remarks(struct document *document, const struct result *results, size_t count);
+void layout_remarks_on_card(struct document *document, const struct device *device);
+/* Each line is led by its card's id, or by "all cards" if it holds for every one. */
+void layout_remarks_on_cards(struct document *document, const struct report *report);
+/* Takes one more remark, to stand with any that came just before. `subject` leads, unless NULL. */
 void layout_remark(struct document *document, const char *subject, char *remark);
 
 /* layout_cards.c: cards beside each other. `prefix` goes before titles. */

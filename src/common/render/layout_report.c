@@ -90,15 +90,6 @@ static void add_preamble(struct document *document, const struct report *report)
         document_add(document, block);
 }
 
-static void add_remarks(struct document *document, const char *subject, const struct device *device)
-{
-    layout_remarks(document, subject, device->results.at, device->results.count);
-    if (device->link.caveat == CAVEAT_BYPASSED)
-        layout_remark(
-            document, subject,
-            str_copy(_("copies ran faster than this link could carry them, so it is not judged")));
-}
-
 /* One card's properties are all that its query has to show. */
 static bool folds_devices(const struct report *report)
 {
@@ -117,7 +108,7 @@ static void add_each_device(struct document *document, const struct report *repo
             layout_properties(document, device);
         layout_results(document, report, device);
         layout_sensors(document, NULL, device);
-        add_remarks(document, NULL, device);
+        layout_remarks_on_card(document, device);
         layout_published(document, device);
         if (with_properties && document->depth == DEPTH_PAGE)
             layout_properties(document, device);
@@ -134,7 +125,7 @@ static void add_charts_and_joint_results(struct document *document, const struct
     }
     layout_results(document, report, NULL);
     layout_peers(document, report, "");
-    layout_remarks(document, NULL, report->results.at, report->results.count);
+    layout_remarks(document, report->results.at, report->results.count);
 }
 
 /* What a seller asks about a card that is sent back. */
@@ -152,8 +143,7 @@ static void add_measurements(struct document *document, const struct report *rep
     if (report->excerpt.is_excerpt && !in_detail) {
         add_identities_in_full(document, report);
         layout_grid(document, report);
-        LIST_EACH (const struct device, device, report->devices)
-            add_remarks(document, device->id, device);
+        layout_remarks_on_cards(document, report);
     } else if (in_detail || report->devices.count <= MOST_DEVICES_IN_FULL) {
         add_each_device(document, report, in_detail);
     } else if (layout_sums_up(document, report)) {
@@ -164,8 +154,7 @@ static void add_measurements(struct document *document, const struct report *rep
         layout_grid(document, report);
         LIST_EACH (const struct device, device, report->devices)
             layout_sensors(document, device->id, device);
-        LIST_EACH (const struct device, device, report->devices)
-            add_remarks(document, device->id, device);
+        layout_remarks_on_cards(document, report);
     }
     if (in_detail && report->excerpt.others.count)
         layout_grid(document, report);
@@ -206,7 +195,7 @@ static void add_folded(struct document *document, const struct report *report)
     size_t first = document->blocks.count;
     layout_results(document, report, NULL);
     if (document->blocks.count > first)
-        layout_remarks(document, NULL, report->results.at, report->results.count);
+        layout_remarks(document, report->results.at, report->results.count);
     document_fold(document, first);
     first = document->blocks.count;
     if (!report_is_doctor(report))

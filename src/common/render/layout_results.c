@@ -1,4 +1,4 @@
-/* The results of one card, or of all cards together, and the remarks on them. */
+/* The results of one card, or of all cards together. */
 #include "render/layout.h"
 
 #include "base/quantity.h"
@@ -6,9 +6,6 @@
 #include <stdlib.h>
 
 enum { MOST_PARTS_SHOWN = 16 };
-
-static const char enqueueing_remark[] =
-    SAVED("the shortest operations may be limited by enqueueing them");
 
 /* What the figure is made of or counts, and on a page its size. */
 static char *explanation(const struct result *result, enum depth depth)
@@ -96,70 +93,4 @@ void layout_results(struct document *document, const struct report *report,
     }
     if (block.rows.count)
         document_add(document, block)->title = str_copy(device ? NULL : _("All cards"));
-}
-
-/* A sweep's chart shows the cache by itself, and so needs no note of it. */
-static void list_remarks(const struct result *result, str_list *remarks)
-{
-    if (result->status == RESULT_SKIPPED && result->reason)
-        str_list_add_once(remarks, result->reason);
-    for (size_t i = 0; i < result->notes.count && !(result->sweep && result->in_cache); i++)
-        str_list_add_once(remarks, result->notes.at[i]);
-    if (result->includes_enqueueing)
-        str_list_add_once(remarks, enqueueing_remark);
-}
-
-/* The tests that one remark is about. */
-struct remarked {
-    str_list tests;
-    bool skipped;
-};
-
-/* "skipped h2d, d2h: why". The caller frees it. */
-static char *with_tests(const char *remark, const struct remarked *about)
-{
-    struct strbuf ids = {0};
-    LIST_EACH (char *, test, about->tests)
-        strbuf_join(&ids, ", ", *test);
-    char *words = language_restate(remark);
-    char *line = str_format(about->skipped ? _("skipped %s: %s") : _("%s: %s"), ids.at, words);
-    free(words);
-    free(ids.at);
-    return line;
-}
-
-void layout_remarks(struct document *document, const char *subject, const struct result *results,
-                    size_t count)
-{
-    str_list remarks = {0};
-    LIST(struct remarked) about = {0}; /* in step */
-    for (size_t i = 0; i < count; i++) {
-        str_list own = {0};
-        list_remarks(&results[i], &own);
-        LIST_EACH (char *, remark, own) {
-            size_t at = str_list_add_once(&remarks, *remark);
-            if (at == about.count)
-                LIST_ADD(about)->skipped = results[i].status == RESULT_SKIPPED;
-            str_list_add_once(&about.at[at].tests, results[i].test);
-        }
-        str_list_free(&own);
-    }
-    for (size_t i = 0; i < about.count; i++) {
-        layout_remark(document, subject, with_tests(remarks.at[i], &about.at[i]));
-        str_list_free(&about.at[i].tests);
-    }
-    free(about.at);
-    str_list_free(&remarks);
-}
-
-void layout_remark(struct document *document, const char *subject, char *remark)
-{
-    struct block *block =
-        document->blocks.count ? &document->blocks.at[document->blocks.count - 1] : NULL;
-    if (!block || block->kind != BLOCK_PROSE || !block->indented || block->attached)
-        block = document_add(document, (struct block){.kind = BLOCK_PROSE, .indented = true});
-    block_row(block, NULL, 0);
-    if (subject)
-        block_take(block, str_format("%s  ", subject));
-    block_take(block, remark);
 }

@@ -106,7 +106,7 @@ void layout_summary_of_cards(struct document *document, const struct report *rep
     }
     add_table(document, str_format(_("%d cards; --verbose shows each"), (int)report->devices.count),
               ranges);
-    layout_remarks(document, NULL, all.at, all.count);
+    layout_remarks(document, all.at, all.count);
     free(all.at);
 }
 
