@@ -173,9 +173,10 @@ class Lab:
         assert mistakes(self.env) == []
         path = ":".join(str(folder) for folder in self.libraries.values())
         env = {**self.env, "LD_LIBRARY_PATH": path, "GPUVET_SYSROOT": str(self.machine.root)}
-        on_fakes = "fake_clock" in env.get("LD_PRELOAD", "")
-        for library in ("blas", "ccl") if {"--full", "--soak"} & set(arguments) else ():
-            if on_fakes and library not in self.libraries:
+        # The machine's own BLAS and NCCL crash on a fake card. A test that wants one names its
+        # folder in `libraries`. doctor only asks for their versions, so it may find them.
+        if "fake_clock" in env.get("LD_PRELOAD", "") and "doctor" not in arguments:
+            for library in {"blas", "ccl"} - self.libraries.keys():
                 env["LD_PRELOAD"] += f" {FAKES / f'libfake_no_{library}.so'}"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.Popen(

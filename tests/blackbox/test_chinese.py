@@ -87,7 +87,6 @@ def no_card(lab):
 def test_a_run_has_no_english(lab, machine):
     arguments = machine(lab)
     lab.env["GPUVET_NODE"] = "n1"
-    lab.hide("blas")
     text, report = read_in_chinese(lab, *arguments)
     text += lab.run("show", "out.json", "--lang", "zh", "--verbose").stdout
     assert english_in(text, untranslated_in(report)) == set()

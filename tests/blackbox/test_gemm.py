@@ -282,6 +282,7 @@ def test_a_hipblas_that_brings_another_runtime_is_not_used(lab):
 def test_it_is_found_where_doctor_would_find_it(lab, variable, below):
     install(lab, "libcublas.so.12", f"home/{below}")
     lab.env[variable] = str(lab.folder / "home")
+    lab.libraries["blas"] = lab.folder / "bin"  # which has none, but lets one be found elsewhere
     lab.cuda(version=12080)
     assert only(lab, "gemm_fp16")["library"] == "cuBLAS 12.1.2"
 

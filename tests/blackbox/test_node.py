@@ -246,6 +246,7 @@ def test_a_remark_that_holds_for_every_card_is_made_once(lab):
         "  all cards  skipped gemm_fp32",
         "  cuda:1  skipped h2d_numa",
     ]
+    assert "no cuBLAS was found" in "\n".join(lines)
 
 
 def test_query_draws_the_pcie_tree(lab):

@@ -214,7 +214,7 @@ def test_the_real_hip_runtime_binds_and_answers(real, name):
 
 
 def test_the_real_cublas_binds_and_its_refusal_of_a_fake_card_costs_only_its_test(real):
-    real.libraries["toolkit"] = find("libcublas.so.13").parent
+    real.libraries["blas"] = find("libcublas.so.13").parent
     real.cuda()
     report = real.report("--test", "fp32,gemm_bf16")
     assert report.statuses() == {"fp32": "ok", "gemm_bf16": "skipped"}
